@@ -1,0 +1,5 @@
+"""The one exception that users see without a traceback."""
+
+
+class InputError(Exception):
+    """Something the user can mend. The message names the file or key, the cause and what to do."""

@@ -1,0 +1,121 @@
+"""Windows on an image, and arrays that lie over it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+VOID = 255
+"""The label of pixels without a class. Labels are uint8, so there are at most 255 classes."""
+
+
+def cells(pixels: int, stride: int) -> int:
+    """How many cells cover `pixels`. The last may reach past the image."""
+    return -(-pixels // stride)
+
+
+class Window(NamedTuple):
+    """A rectangle of pixels, half open."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def whole(cls, shape: tuple[int, ...]) -> Self:
+        return cls(0, 0, shape[0], shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    def grown(self, margin: int, shape: tuple[int, ...], align: int = 1) -> "Window":
+        """With at least `margin` pixels around it and its edges on multiples of `align`, cut to the image."""
+        return Window(
+            max(0, (self.top - margin) // align * align),
+            max(0, (self.left - margin) // align * align),
+            min(shape[0], cells(self.bottom + margin, align) * align),
+            min(shape[1], cells(self.right + margin, align) * align),
+        )
+
+    def within(self, outer: "Window") -> "Window":
+        """The same pixels, counted from the corner of `outer`."""
+        return Window(self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left)
+
+    def slices(self, stride: int = 1) -> tuple[slice, slice]:
+        """The cells of a grid that this window touches."""
+        return (
+            slice(self.top // stride, cells(self.bottom, stride)),
+            slice(self.left // stride, cells(self.right, stride)),
+        )
+
+
+def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:
+    """Cut an image into windows of even size, about `side` at most, that start on multiples of `align`."""
+
+    def spans(length: int) -> list[tuple[int, int]]:
+        step = cells(cells(length, cells(length, side)), align) * align
+        return [(start, min(start + step, length)) for start in range(0, length, step)]
+
+    return [Window(top, left, bottom, right) for top, bottom in spans(shape[0]) for left, right in spans(shape[1])]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`values[i, j]` describes the `stride` × `stride` pixels from (i·stride, j·stride) of a whole image."""
+
+    values: Array
+    stride: int
+
+    def over(self, window: Window) -> Array:
+        return self.values[window.slices(self.stride)]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Log-probabilities, up to a constant for each cell, of the classes that matter in a window."""
+
+    values: Array  # (rows, columns, len(classes)) float32
+    stride: int
+    classes: Array  # the dataset's index of each channel, ascending
+    window: Window  # starts on a multiple of the stride
+
+    def labels(self) -> Array:
+        return self.per_pixel(self.classes.astype(np.uint8)[self.values.argmax(axis=2)])
+
+    def probabilities(self, class_count: int) -> Array:
+        odds = np.exp(self.values - self.values.max(axis=2, keepdims=True))
+        probabilities = np.zeros((*odds.shape[:2], class_count), np.float32)
+        probabilities[..., self.classes] = odds / odds.sum(axis=2, keepdims=True)
+        return self.per_pixel(probabilities)
+
+    def per_pixel(self, values: Array) -> Array:
+        if self.stride == 1:
+            return values
+        height, width = self.window.shape
+        return values.repeat(self.stride, axis=1)[:, :width].repeat(self.stride, axis=0)[:height]
+
+
+def cell_labels(labels: Array, stride: int) -> Array:
+    """The commonest class among each cell's labelled pixels, so that a one-pixel stroke counts; else void."""
+    rows, columns = cells(labels.shape[0], stride), cells(labels.shape[1], stride)
+    present = np.flatnonzero(np.bincount(labels.ravel(), minlength=VOID + 1)[:VOID]).astype(np.uint8)
+    if not present.size:
+        return np.full((rows, columns), VOID, np.uint8)
+    counts = cell_counts(labels, stride, present)
+    return np.where(counts.any(axis=2), present[counts.argmax(axis=2)], np.uint8(VOID))
+
+
+def cell_counts(labels: Array, stride: int, classes: Array) -> Array:
+    """(rows, columns, len(classes)): the pixels of each class in each cell."""
+    rows, columns = cells(labels.shape[0], stride), cells(labels.shape[1], stride)
+    channels = len(classes) + 1
+    channel_of = np.full(VOID + 1, len(classes), np.int32)
+    channel_of[classes] = np.arange(len(classes))
+    cell = np.add.outer(np.arange(labels.shape[0]) // stride * columns, np.arange(labels.shape[1]) // stride)
+    counts = np.bincount((cell * channels + channel_of[labels]).ravel(), minlength=rows * columns * channels)
+    return counts.reshape(rows, columns, channels)[..., :-1]

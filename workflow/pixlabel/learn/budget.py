@@ -1,0 +1,22 @@
+"""Keeping training within a memory budget."""
+
+import logging
+
+import numpy as np
+
+from pixlabel.grid import Array
+
+log = logging.getLogger(__name__)
+
+
+def within_budget(class_pixels: Array, costs: Array, budget: float, *, seed: int) -> Array:
+    """The indices of examples whose costs fit the budget: all, or a sample in which classes take turns."""
+    if costs.sum() <= budget:
+        return np.arange(len(costs))
+    order = np.random.default_rng(seed).permutation(len(costs))
+    holds = class_pixels[order] > 0
+    turn = np.where(holds, holds.cumsum(axis=0), len(costs) + 1).min(axis=1)
+    order = order[turn.argsort(kind="stable")]
+    chosen = order[: max(1, int((costs[order].cumsum() <= budget).sum()))]
+    log.warning("To stay within its memory budget, training samples %d of %d images or tiles.", len(chosen), len(costs))
+    return np.sort(chosen)

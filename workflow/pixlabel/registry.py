@@ -1,0 +1,36 @@
+"""Every part by the name that configurations and model files use. Modules load on first use."""
+
+from importlib import import_module
+from typing import Any
+
+CUES = {  # per-pixel descriptors, which `cues` chooses from
+    "filterbank": "features.filterbank:FilterBank",
+    "hog": "features.hog:Hog",
+    "glcm": "features.glcm:Glcm",
+}
+
+PARTS = CUES | {
+    "hsv_lbp": "features.hsv_lbp:HsvLbp",
+    "rootsift": "features.rootsift:RootSift",
+    "colour_patches": "features.colour_patches:ColourPatches",
+    "dinov2": "features.dinov2:Dinov2",
+    "words": "parts.words:Words",
+    "textons": "parts.textons:Textons",
+    "residuals": "parts.residuals:Residuals",
+    "local_svm": "parts.local_svm:LocalSvm",
+    "layout_boost": "parts.layout_boost:LayoutBoost",
+    "context_network": "parts.context_network:ContextNetwork",
+    "patch_network": "parts.patch_network:PatchNetwork",
+    "global_svm": "parts.global_svm:GlobalSvm",
+    "scene_prior": "parts.scene_prior:ScenePrior",
+    "neighbourhood": "consistency.neighbourhood:Neighbourhood",
+    "crf": "consistency.crf:DenseCrf",
+}
+
+
+def module_of(kind: str) -> str:
+    return "pixlabel." + PARTS[kind].partition(":")[0]
+
+
+def part_class(kind: str) -> Any:
+    return getattr(import_module(module_of(kind)), PARTS[kind].partition(":")[2])
