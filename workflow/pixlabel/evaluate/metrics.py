@@ -1,0 +1,169 @@
+"""Scores of predicted labels against true ones. Every figure comes from pixel counts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from pixlabel.grid import Array
+
+METRICS = {
+    "pixel_accuracy": "Pixel accuracy",
+    "class_average_accuracy": "Class average",
+    "mean_iou": "Mean IoU",
+}
+
+_PIXELS_AT_ONCE = 1 << 18  # bincount widens each pixel to 8 bytes
+_RESAMPLES = 1000
+_MOST_BATCHES = 500
+
+
+def confusion(truth: Array, predicted: Array, class_count: int) -> Array:
+    """(classes, classes + 1) pixel counts, true class by predicted class.
+
+    Pixels whose truth is void are not counted. The last column holds those that were predicted void.
+    """
+    if truth.shape != predicted.shape:
+        raise ValueError(f"the truth is {truth.shape}, but the prediction is {predicted.shape}")
+    side = class_count + 1
+    counts = np.zeros(side * side, np.int64)
+    rows_at_once = max(1, _PIXELS_AT_ONCE // truth[0].size)
+    for top in range(0, len(truth), rows_at_once):
+        rows = slice(top, top + rows_at_once)
+        pairs = np.minimum(truth[rows], class_count).astype(np.uint16) * side
+        pairs += np.minimum(predicted[rows], class_count)
+        counts += np.bincount(pairs.ravel(), minlength=side * side)
+    return counts.reshape(side, side)[:-1]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The pixel counts of one split."""
+
+    names: tuple[str, ...]
+    confusion: Array  # summed over the images
+    correct: Array  # (images, classes) uint32, like the next two
+    true: Array
+    predicted: Array  # among the pixels whose truth is not void
+
+    @classmethod
+    def of(cls, items: Iterable[tuple[str, Array]], class_count: int) -> Self:
+        """From each image's name and confusion matrix. The matrices are not kept."""
+        names, counts = [], []
+        total = np.zeros((class_count, class_count + 1), np.int64)
+        for name, matrix in items:
+            names.append(name)
+            counts.append(
+                np.array([matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)[:-1]], np.uint32)
+            )
+            total += matrix
+        correct, true, predicted = np.array(counts, np.uint32).reshape(-1, 3, class_count).swapaxes(0, 1)
+        return cls(tuple(names), total, correct, true, predicted)
+
+    def scores(self) -> dict[str, float]:
+        """Each of `METRICS`, or NaN where no pixel is labelled."""
+        return {metric: float(value) for metric, value in _scores(*self._totals()).items()}
+
+    def class_scores(self) -> dict[str, Array]:
+        """Accuracy (recall), precision and IoU of each class, or NaN where the truth lacks it."""
+        return _class_scores(*self._totals())
+
+    def image_accuracies(self) -> Array:
+        return _ratio(self.correct.sum(axis=1), self.true.sum(axis=1))
+
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """95% percentile bootstrap intervals of `METRICS`, or NaN with fewer than two labelled images.
+
+        Images are resampled, because the pixels of one image are far from independent. Past a few hundred,
+        they are dealt into random batches first, which leaves the variance of every sum as it is.
+        """
+        random = np.random.default_rng(0)
+        images = random.permutation(np.flatnonzero(self.true.any(axis=1)))
+        if len(images) < 2:
+            return dict.fromkeys(METRICS, (np.nan, np.nan))
+        batches = min(len(images), _MOST_BATCHES)
+        starts = np.arange(batches) * len(images) // batches
+        draws = random.multinomial(batches, np.full(batches, 1 / batches), _RESAMPLES).astype(np.float64)
+        resampled = [
+            draws @ np.add.reduceat(counts[images], starts, dtype=np.float64)
+            for counts in (self.correct, self.true, self.predicted)
+        ]
+        return {
+            metric: (float(np.quantile(values, 0.025)), float(np.quantile(values, 0.975)))
+            for metric, values in _scores(*resampled).items()
+        }
+
+    def _totals(self) -> tuple[Array, Array, Array]:
+        return self.confusion.diagonal(), self.confusion.sum(axis=1), self.confusion.sum(axis=0)[:-1]
+
+
+def summarise(tally: Tally, classes: Sequence[str]) -> dict[str, Any]:
+    """One split's part of `metrics.json`. A figure that does not exist is None."""
+    class_scores = tally.class_scores()
+    pixels = tally.confusion.sum(axis=1)
+    return {
+        **{metric: _or_none(value) for metric, value in tally.scores().items()},
+        "intervals": {
+            metric: None if np.isnan(low) else [low, high]
+            for metric, (low, high) in tally.intervals().items()
+        },
+        "images": len(tally.names),
+        "classes": list(classes),
+        "per_class": {
+            name: {score: _or_none(values[index]) for score, values in class_scores.items()}
+            | {"pixels": int(pixels[index])}
+            for index, name in enumerate(classes)
+        },
+    }
+
+
+def score_table(summary: Mapping[str, Any]) -> str:
+    """A summary as plain text, in percent."""
+    width = max(map(len, [*summary["classes"], *METRICS.values()]))
+
+    def line(name: str, *cells: str) -> str:
+        return (name.ljust(width) + "".join(cell.rjust(11) for cell in cells)).rstrip()
+
+    lines = [line("Class", "Accuracy", "Precision", "IoU", "Pixels")]
+    for name, scores in summary["per_class"].items():
+        shares = (_percent(scores[score]) for score in ("accuracy", "precision", "iou"))
+        lines.append(line(name, *shares, f" {scores['pixels']:,}"))
+    lines.append("")
+    for metric, title in METRICS.items():
+        interval = summary["intervals"][metric]
+        spread = f"  (95% interval {_percent(interval[0])} to {_percent(interval[1])})" if interval else ""
+        lines.append(line(title, _percent(summary[metric])) + spread)
+    return "\n".join(lines)
+
+
+def _class_scores(correct: Array, true: Array, predicted: Array) -> dict[str, Array]:
+    present = true > 0
+    return {
+        "accuracy": _ratio(correct, true),
+        "precision": _ratio(correct, predicted * present),
+        "iou": _ratio(correct, (true + predicted - correct) * present),
+    }
+
+
+def _scores(correct: Array, true: Array, predicted: Array) -> dict[str, Array]:
+    """Classes lie along the last axis."""
+    by_class = _class_scores(correct, true, predicted)
+    present = np.count_nonzero(true, axis=-1)
+    return {
+        "pixel_accuracy": _ratio(correct.sum(axis=-1), true.sum(axis=-1)),
+        "class_average_accuracy": _ratio(np.nansum(by_class["accuracy"], axis=-1), present),
+        "mean_iou": _ratio(np.nansum(by_class["iou"], axis=-1), present),
+    }
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return np.divide(part, whole, out=np.full(np.shape(whole), np.nan), where=whole > 0)
+
+
+def _or_none(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"

@@ -1,0 +1,43 @@
+"""What tables, figures and the report know about a finished experiment."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pixlabel.data.records import Split, Survey
+from pixlabel.evaluate.metrics import Tally
+from pixlabel.grid import Array
+
+STEPS = ("features", "vocabulary", "encode", "train", "calibrate", "infer", "consistency", "metrics")
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    dataset: str
+    method: str
+    settings: Mapping[str, Any]  # every key of the experiment, flat and JSON-able
+    survey: Survey
+    trained_on: int  # images
+    test: Tally  # either split may be empty
+    validation: Tally
+    labels: Mapping[str, Path]  # by image name: the predicted palette PNG, for both splits
+    truth: Path  # the folder of `<labels_digest>.png`
+    seconds: Mapping[str, float]  # CPU time, by the names in STEPS
+    training_seconds: float
+    labelling_seconds: float  # for one image
+    curves: Mapping[str, Sequence[float]] = field(
+        default_factory=dict
+    )  # accuracy (0 to 1) by round, by split
+    sweep: tuple[str, Mapping[str, Any]] | None = None  # the parent experiment, and this one's swept values
+    texton_map: Callable[[str], Array] | None = None  # by image name
+
+    @property
+    def scored_split(self) -> Split:
+        """The split to show: the test images or, where there are none, the validation images."""
+        return "test" if self.test.names else "validation"
+
+    @property
+    def scored(self) -> Tally:
+        return self.test if self.test.names else self.validation
