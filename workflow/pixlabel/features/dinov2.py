@@ -1,0 +1,91 @@
+"""The patch tokens of a frozen DINOv2 (Oquab et al. 2023)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import cv2
+import numpy as np
+
+from pixlabel.errors import InputError
+from pixlabel.features.transformer_weights import FILES, TransformerWeights
+from pixlabel.grid import Array, cells
+
+if TYPE_CHECKING:
+    from pixlabel.features.transformer import Transformer
+
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
+
+# In patches. A tile with its margin is near the 37 × 37 of DINOv2's training, and attention stays affordable.
+TILE, MARGIN = 36, 3
+
+
+@dataclass(frozen=True)
+class Dinov2:
+    weights: TransformerWeights
+    stride: int  # pixels of the image that are resized to one patch
+    precision: str
+
+    @classmethod
+    def fetch(cls, *, backbone: str, revision: str | None, input_scale: float, precision: str) -> Self:
+        """From a folder or, if there is none of that name, from the Hugging Face hub."""
+        require_extra("torch", "safetensors", "huggingface_hub")
+        folder = Path(backbone).expanduser()
+        weights = TransformerWeights.read(folder if folder.is_dir() else download(backbone, revision))
+        return cls(weights, max(1, round(weights.patch / input_scale)), precision)
+
+    @property
+    def tile(self) -> int:
+        """Every token attends to its whole tile, so the tiling is a part of this descriptor's definition."""
+        return TILE * self.stride
+
+    @property
+    def margin(self) -> int:
+        return MARGIN * self.stride
+
+    @cached_property
+    def transformer(self) -> "Transformer":
+        require_extra("torch")
+        from pixlabel.features.transformer import fastest_transformer
+
+        return fastest_transformer(self.weights, exact=self.precision == "float32")
+
+    def __call__(self, image: Array) -> Array:
+        """(rows, columns, width) float16."""
+        return self.transformer.tokens(self.patches(image))
+
+    def patches(self, image: Array) -> Array:
+        """(rows, columns, patch · patch · 3) normalised pixels. The image is padded to whole cells."""
+        (height, width), patch = image.shape[:2], self.weights.patch
+        rows, columns = cells(height, self.stride), cells(width, self.stride)
+        padded = cv2.copyMakeBorder(
+            image, 0, -height % self.stride, 0, -width % self.stride, cv2.BORDER_REFLECT
+        )
+        interpolation = cv2.INTER_AREA if self.stride > patch else cv2.INTER_CUBIC
+        resized = cv2.resize(padded, (columns * patch, rows * patch), interpolation=interpolation)
+        pixels = resized.reshape(rows, patch, columns, -1).swapaxes(1, 2).reshape(rows, columns, -1)
+        return (pixels - np.tile(IMAGENET_MEAN, patch**2)) / np.tile(IMAGENET_DEVIATION, patch**2)
+
+
+def require_extra(*modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise InputError(
+            f"The method dinov2 needs {', '.join(missing)}, from the extra `pretrained`. "
+            'Install it with `pip install ".[pretrained]"` in the pixlabel checkout.'
+        )
+
+
+def download(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=list(FILES)))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"backbone: {repository} is not a folder, and the Hugging Face hub did not deliver it at revision "
+            f"{revision or 'main'} ({type(error).__name__}). Check the name and the network, or put "
+            f"{' and '.join(FILES)} in a folder and give its path."
+        ) from error

@@ -1,0 +1,87 @@
+"""DINOv2's vision transformer in a few lines of torch, because importing `transformers` takes seconds."""
+
+from functools import lru_cache
+
+import torch
+from llvmlite.binding import get_host_cpu_features
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pixlabel.features.transformer_weights import Affine, BlockWeights, TransformerWeights
+from pixlabel.grid import Array
+
+
+def parameter(values: Array) -> nn.Parameter:
+    return nn.Parameter(torch.tensor(values, dtype=torch.float32), requires_grad=False)
+
+
+def linear(affine: Affine) -> nn.Linear:
+    layer = nn.Linear(affine.weight.shape[1], affine.weight.shape[0], device="meta")
+    layer.weight, layer.bias = parameter(affine.weight), parameter(affine.bias)
+    return layer
+
+
+def layer_norm(affine: Affine, epsilon: float) -> nn.LayerNorm:
+    layer = nn.LayerNorm(len(affine.weight), epsilon)
+    layer.weight, layer.bias = parameter(affine.weight), parameter(affine.bias)
+    return layer
+
+
+class Block(nn.Module):
+    def __init__(self, weights: BlockWeights, heads: int, epsilon: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.attend = nn.Sequential(layer_norm(weights.attention_norm, epsilon), linear(weights.attention))
+        self.merge = linear(weights.merge)
+        self.perceptron = nn.Sequential(
+            layer_norm(weights.perceptron_norm, epsilon),
+            linear(weights.expand),
+            nn.GELU(),
+            linear(weights.contract),
+        )
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        query, key, value = self.attend(tokens).view(1, len(tokens), 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value)
+        tokens = tokens + self.merge(attended.transpose(1, 2).reshape(tokens.shape))
+        return tokens + self.perceptron(tokens)
+
+
+class Transformer(nn.Module):
+    def __init__(self, weights: TransformerWeights) -> None:
+        super().__init__()
+        self.embed = linear(weights.embedding)
+        self.class_token = parameter(weights.class_token)
+        self.blocks = nn.Sequential(
+            *(Block(block, weights.heads, weights.epsilon) for block in weights.blocks)
+        )
+        self.norm = layer_norm(weights.norm, weights.epsilon)
+        trained = parameter(weights.positions).permute(2, 0, 1)[None]
+
+        @lru_cache(maxsize=8)
+        def positions(rows: int, columns: int) -> Tensor:
+            return functional.interpolate(trained, (rows, columns), mode="bicubic")[0].permute(1, 2, 0)
+
+        self.positions = positions
+
+    def forward(self, patches: Tensor) -> Tensor:
+        """(rows, columns, width) tokens of (rows, columns, patch · patch · 3) normalised pixels."""
+        rows, columns, _ = patches.shape
+        embedded = self.embed(patches) + self.positions(rows, columns).to(patches)
+        tokens = torch.cat([self.class_token[None], embedded.flatten(0, 1)])
+        return self.norm(self.blocks(tokens))[1:].unflatten(0, (rows, columns))
+
+    def tokens(self, patches: Array) -> Array:
+        """The same from and to NumPy, on one thread. The result is float16."""
+        torch.set_num_threads(1)
+        with torch.inference_mode():
+            return self(torch.from_numpy(patches).to(self.class_token)).half().cpu().numpy()
+
+
+def fastest_transformer(weights: TransformerWeights, *, exact: bool) -> Transformer:
+    """On a GPU where there is one. bfloat16 is used only with instructions for it: emulated, it is slower."""
+    torch.set_num_threads(1)
+    if torch.cuda.is_available():
+        return Transformer(weights).cuda()
+    halved = not exact and get_host_cpu_features().get("avx512bf16", False)
+    return Transformer(weights).to(torch.bfloat16 if halved else torch.float32)
