@@ -1,0 +1,75 @@
+"""The texton map: each pixel's nearest cluster of whitened cues."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from pixlabel.features.strips import filler_of
+from pixlabel.grid import Array, cells
+from pixlabel.learn.kmeans import kmeans
+from pixlabel.learn.texton_search import approximate_search, exact_search, whitening
+from pixlabel.parts.protocols import Descriptor
+
+STRIP = 1024  # pixels whose cues and distances fit in the processor's cache
+
+
+@dataclass(frozen=True)
+class Textons:
+    cues: tuple[Descriptor, ...]
+    lengths: tuple[int, ...]  # of each cue
+    mean: Array  # (length,) of the joined cues
+    scale: Array  # (length,)
+    centres: Array  # (textons, length), whitened
+    search: str
+    tolerance: float  # an approximate match is at most 1 + tolerance times as far as the nearest
+
+    @property
+    def stride(self) -> int:
+        return 1
+
+    @property
+    def margin(self) -> int:
+        return max(cue.margin for cue in self.cues)
+
+    @classmethod
+    def fit(
+        cls,
+        descriptors: Sequence[Descriptor],
+        samples: Sequence[Array],
+        *,
+        textons: int,
+        search: str,
+        tolerance: float,
+        seed: int,
+    ) -> Self:
+        mean, scale = (np.concatenate(parts) for parts in zip(*map(whitening, samples), strict=True))
+        points = (np.concatenate(samples, axis=1, dtype=np.float32) - mean) * scale
+        lengths = tuple(sample.shape[1] for sample in samples)
+        return cls(
+            tuple(descriptors), lengths, mean, scale, kmeans(points, textons, seed=seed), search, tolerance
+        )
+
+    def __call__(self, image: Array) -> Array:
+        """(H, W): uint8 for up to 256 textons, else uint16."""
+        height, width = image.shape[:2]
+        fillers = [filler_of(cue, image) for cue in self.cues]
+        ends = np.cumsum(self.lengths).tolist()
+        nearest = self._searcher()
+        texton_map = np.empty((height, width), np.min_scalar_type(len(self.centres) - 1))
+        step = cells(STRIP, width)
+        for top in range(0, height, step):
+            strip = np.empty((ends[-1], min(step, height - top), width), np.float32)
+            for fill, length, end in zip(fillers, self.lengths, ends, strict=True):
+                fill(top, strip[end - length : end])
+            texton_map[top : top + step] = nearest(strip.reshape(len(strip), -1)).reshape(-1, width)
+        return texton_map
+
+    def _searcher(self) -> Callable[[Array], Array]:
+        searches = {
+            "exact": exact_search,
+            "approximate": partial(approximate_search, tolerance=self.tolerance),
+        }
+        return searches[self.search](self.centres, self.mean, self.scale)
