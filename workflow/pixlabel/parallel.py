@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,7 +25,7 @@ def available_cores() -> int:
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    """Let `thread_map` use `count` threads, and the libraries below it one each."""
+    """Let `thread_map` use `count` threads."""
     token = _threads.set(count)
     try:
         yield
@@ -32,10 +33,42 @@ def using_threads(count: int) -> Iterator[None]:
         _threads.reset(token)
 
 
+@contextmanager
+def all_threads(count: int | None) -> Iterator[None]:
+    """For callers in any process: `count` threads or every core, with BLAS and OpenCV held to one each."""
+    import cv2
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with _libraries().limit(limits=1), using_threads(count or available_cores()):
+            yield
+    finally:
+        cv2.setNumThreads(before)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def start_libraries_on_one_thread() -> None:
+    """For our own processes, before NumPy is imported: no library starts a pool at all."""
+    os.environ.update(
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        MKL_NUM_THREADS="1",
+        VECLIB_MAXIMUM_THREADS="1",
+        OPENCV_FOR_THREADS_NUM="1",
+    )
+
+
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], *, at_most: int | None = None
 ) -> Iterator[Result]:
-    """Like `map`: lazy and in order. Only a few results wait in memory at a time."""
+    """Like `map`: lazy and in order. Few results wait in memory, and fewer still with `at_most` threads."""
     items = list(items)
     workers = min(_threads.get(), len(items), at_most or len(items))
     if workers <= 1:
@@ -45,7 +78,7 @@ def thread_map(
         waiting: deque[Future[Result]] = deque()
         for item in items:
             waiting.append(pool.submit(function, item))
-            if len(waiting) > 2 * workers:
+            if len(waiting) > (workers if at_most else 4 * workers):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

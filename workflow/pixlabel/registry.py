@@ -12,6 +12,8 @@ CUES = {  # per-pixel descriptors, which `cues` chooses from
 PARTS = CUES | {
     "hsv_lbp": "features.hsv_lbp:HsvLbp",
     "rootsift": "features.rootsift:RootSift",
+    "symmetric_sift": "features.symmetric_sift:SymmetricSift",
+    "band_energy": "features.band_energy:BandEnergy",
     "colour_patches": "features.colour_patches:ColourPatches",
     "dinov2": "features.dinov2:Dinov2",
     "words": "parts.words:Words",
@@ -21,6 +23,7 @@ PARTS = CUES | {
     "layout_boost": "parts.layout_boost:LayoutBoost",
     "context_network": "parts.context_network:ContextNetwork",
     "patch_network": "parts.patch_network:PatchNetwork",
+    "forest": "parts.forest:Forest",
     "global_svm": "parts.global_svm:GlobalSvm",
     "scene_prior": "parts.scene_prior:ScenePrior",
     "neighbourhood": "consistency.neighbourhood:Neighbourhood",
@@ -34,3 +37,8 @@ def module_of(kind: str) -> str:
 
 def part_class(kind: str) -> Any:
     return getattr(import_module(module_of(kind)), PARTS[kind].partition(":")[2])
+
+
+def kind_of(cls: type) -> str | None:
+    location = f"{cls.__module__.removeprefix('pixlabel.')}:{cls.__name__}"
+    return next((kind for kind, registered in PARTS.items() if registered == location), None)

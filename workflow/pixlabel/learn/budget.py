@@ -13,10 +13,15 @@ def within_budget(class_pixels: Array, costs: Array, budget: float, *, seed: int
     """The indices of examples whose costs fit the budget: all, or a sample in which classes take turns."""
     if costs.sum() <= budget:
         return np.arange(len(costs))
-    order = np.random.default_rng(seed).permutation(len(costs))
-    holds = class_pixels[order] > 0
-    turn = np.where(holds, holds.cumsum(axis=0), len(costs) + 1).min(axis=1)
-    order = order[turn.argsort(kind="stable")]
+    order = taking_turns(class_pixels, seed=seed)
     chosen = order[: max(1, int((costs[order].cumsum() <= budget).sum()))]
     log.warning("To stay within its memory budget, training samples %d of %d images or tiles.", len(chosen), len(costs))
     return np.sort(chosen)
+
+
+def taking_turns(class_pixels: Array, *, seed: int) -> Array:
+    """A random order of examples in which every class has its first before any has its second, and so on."""
+    order = np.random.default_rng(seed).permutation(len(class_pixels))
+    holds = class_pixels[order] > 0
+    turn = np.where(holds, holds.cumsum(axis=0), len(order) + 1).min(axis=1)
+    return order[turn.argsort(kind="stable")]
