@@ -1,4 +1,4 @@
-"""The built-in targets `papers`, `splits` and `comparison`: their experiments, as a user would configure them.
+"""The experiments of the built-in targets `papers`, `splits` and `comparison`, as a user would write them.
 
 The mappings from a row's title to an experiment's name tell `evaluate.studies` how to lay out the tables.
 """
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Entry = Mapping[str, Any]
-Row = tuple[str, Entry]  # an experiment's name and keys
+Experiment = tuple[str, Entry]  # name and keys
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,15 @@ def _outputs(tables: list[str], figures: list[str]) -> tuple[str, ...]:
     )
 
 
-def _experiment(name: str, dataset: str, method: str, **keys: Any) -> Row:
+def _experiment(name: str, dataset: str, method: str, **keys: Any) -> Experiment:
     return name, {"dataset": dataset, "method": method, **keys}
 
 
-def _omiya(name: str, prior: str, consistency: str) -> Row:
+def _omiya(name: str, prior: str, consistency: str) -> Experiment:
     return _experiment(f"omiya_{name}", "msrc21", "local_global", prior=prior, consistency=consistency)
 
 
-def _ma(letters: str, seed: int = 0) -> Row:
+def _ma(letters: str, seed: int = 0) -> Experiment:
     cues = [{"F": "filterbank", "H": "hog", "G": "glcm"}[letter] for letter in letters.split("+")]
     suffix = f"_seed{seed}" if seed else ""
     return _experiment(
@@ -41,11 +41,11 @@ def _ma(letters: str, seed: int = 0) -> Row:
     )
 
 
-def _default(dataset: str, method: str, variant: str = "", **keys: Any) -> Row:
+def _default(dataset: str, method: str, variant: str = "", **keys: Any) -> Experiment:
     return _experiment("_".join(filter(None, (dataset, method, variant))), dataset, method, **keys)
 
 
-def _msrc21(method: str, variant: str = "", **keys: Any) -> Row:
+def _msrc21(method: str, variant: str = "", **keys: Any) -> Experiment:
     return _default("msrc21", method, variant, **keys)
 
 

@@ -1,11 +1,13 @@
 """What tables, figures and the report know about a finished experiment."""
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pixlabel.data.records import Split, Survey
+from pixlabel.data.records import Sample, Split, Survey
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.grid import Array
 
@@ -41,3 +43,30 @@ class Result:
     @property
     def scored(self) -> Tally:
         return self.test if self.test.names else self.validation
+
+    @property
+    def swept(self) -> Mapping[str, Any]:
+        return self.sweep[1] if self.sweep else {}
+
+    @cached_property
+    def samples(self) -> dict[str, Sample]:
+        return {sample.name: sample for sample in self.survey.samples}
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+    """In the order in which each key first occurs."""
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups
+
+
+def setting_text(value: Any) -> str:
+    """A key's value, much as a configuration file spells it."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(setting_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}: {setting_text(value)}" for key, value in settings.items())
