@@ -36,3 +36,4 @@ class Survey:
     reading: Reading
     samples: tuple[Sample, ...]  # ordered by name
     notes: tuple[str, ...]  # what was left out, duplicates, mask noise, classes missing from a split
+    legend: str = ""  # JSON: the mask values behind each class, for `write_labels`

@@ -1,0 +1,202 @@
+"""Which mask belongs to which image. Only names decide, never the order of files."""
+
+import os
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from pixlabel.data.annotations import MaskSource, coco_sources, read_labelme
+from pixlabel.data.inventory import IMAGE_TYPES, MASK_TYPES, find_files, name_files, stem
+from pixlabel.data.masks import read_mask
+from pixlabel.data.problems import Problems, some
+
+_MASK_WORD = (
+    "(?:mask|gt|groundtruth|ground_truth|truth|label|lab|lbl|seg|segmentation|annotation|annot|anno|region"
+    "|scribble|target|gtfine|labelid|class|pred|prediction)s?"
+)
+_MASK_AFFIX = re.compile(rf"^{_MASK_WORD}[ _.-]+|(?:[ _.-]+{_MASK_WORD}|_l)+$", re.IGNORECASE)
+_IMAGE_AFFIX = re.compile(
+    r"^(?:image|img|raw)[ _.-]+|[ _.-]+(?:image|img|raw|rgb|leftimg8bit)$", re.IGNORECASE
+)
+_FOLDER_ROLE = re.compile(rf"[ _.-]*(?:{_MASK_WORD}|images?|imgs?|photos?|raw)$", re.IGNORECASE)
+
+Key = tuple[tuple[str, ...], Hashable]  # folders, and what is compared of the file's name
+
+
+@dataclass(frozen=True)
+class Pairing:
+    images: dict[str, str]  # name → path, with or without a mask
+    masks: dict[str, MaskSource]  # by the image's name
+    spare: list[str]  # masks without an image
+
+    @property
+    def unmasked(self) -> list[str]:
+        return [path for name, path in self.images.items() if name not in self.masks]
+
+
+def pair(
+    images: Sequence[str],
+    masks: Sequence[str],
+    problems: Problems,
+    *,
+    image_types: tuple[str, ...] = IMAGE_TYPES,
+    apart: Sequence[str] = (),
+) -> Pairing:
+    """`apart` are files that may lie among the masks but are none, such as split lists."""
+    image_files, mask_files = (
+        find_files(images, image_types, "images"),
+        find_files(masks, MASK_TYPES, "masks"),
+    )
+    image_files, mask_paths = _divide(image_files, list(mask_files), apart)
+    named = name_files(image_files)
+    sources = _sources(mask_paths, {_stem(path) for path in image_files}, problems)
+    matches = _match(list(named.values()), [source.path for source in sources])
+    paired, claims = {}, Counter(mask for found in matches for mask in found)
+    for (name, path), found in zip(named.items(), matches, strict=True):
+        titles = some(sources[mask].title for mask in found)
+        if len(found) > 1:
+            problems.add(
+                "unclear pairs", f"{path} has several masks: {titles}. Choose with a glob, or rename them."
+            )
+        elif found and claims[found[0]] > 1:
+            problems.add(
+                "unclear pairs", f"{path} is one of several images that {titles} may belong to. Rename it."
+            )
+        elif found:
+            paired[name] = sources[found[0]]
+    if not claims and not problems:
+        problems.add(
+            "pairs",
+            f"No image has a mask. Images: {some(named.values(), 3) or 'none'}. Masks: "
+            f"{some((source.title for source in sources), 3) or 'none'}. "
+            "Name each mask after its image, such as a.png or a_mask.png for a.jpg.",
+        )
+    return Pairing(named, paired, [source.title for mask, source in enumerate(sources) if mask not in claims])
+
+
+def file_source(path: str) -> MaskSource:
+    if path.lower().endswith(".json"):
+        return MaskSource(path, path, partial(read_labelme, path))
+    return MaskSource(path, path, lambda _: read_mask(path))
+
+
+def _stem(path: str) -> str:
+    return unicodedata.normalize("NFC", stem(os.path.basename(path)))
+
+
+def _sources(paths: list[str], image_stems: set[str], problems: Problems) -> list[MaskSource]:
+    sources = []
+    for path in paths:
+        with problems.gathering("unreadable masks"):
+            maybe_coco = path.lower().endswith(".json") and _stem(path) not in image_stems
+            listed = coco_sources(path) if maybe_coco else None
+            sources += [file_source(path)] if listed is None else listed
+    return sources
+
+
+def _divide(
+    images: dict[str, str], masks: list[str], apart: Sequence[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Give each file that both sides found to one of them."""
+    real_folder = cache(os.path.realpath)
+
+    def place(path: str) -> str:
+        folder, file = os.path.split(path)
+        return f"{real_folder(folder)}/{file}"
+
+    as_image, as_mask = set(map(place, images)), set(map(place, masks))
+    shared = as_image & as_mask
+    if shared != as_image:
+        mask_places = shared
+    elif any(path.lower().endswith(IMAGE_TYPES) for path in as_mask - shared):
+        mask_places = set()
+    else:
+        mask_places = _masks_among(shared)
+    excluded = (shared - mask_places) | set(map(place, apart))
+    kept = {path: below for path, below in images.items() if place(path) not in mask_places}
+    return kept, [path for path in masks if place(path) not in excluded]
+
+
+def _masks_among(paths: set[str]) -> set[str]:
+    """In one folder, a mask is marked by its name or its sub-folder, or is the lossless twin of a photo."""
+    root = os.path.commonpath([os.path.dirname(path) for path in paths])
+    photos = {path for path in paths if path.lower().endswith((".jpg", ".jpeg", ".webp"))}
+    photo_stems = set(map(stem, photos))
+    marked = re.compile(rf"(?:^|[/ _.-]){_MASK_WORD}\d*(?:$|[/ _.-])|annot/|_l$", re.IGNORECASE)
+    by_name = {path for path in paths if marked.search(stem(path)[len(root) :])}
+    return by_name or {path for path in paths - photos if stem(path) in photo_stems}
+
+
+def _match(images: list[str], masks: list[str]) -> list[list[int]]:
+    """For each image, the masks that the first rule to find any gives it."""
+    if not images or not masks:
+        return [[] for _ in images]
+    image_stems, mask_stems = list(map(_stem, images)), list(map(_stem, masks))
+    image_folders, mask_folders = _folders(images), _folders(masks)
+    if not set(image_folders) & set(mask_folders) or not any(image_folders) or not any(mask_folders):
+        image_folders, mask_folders = [()] * len(images), [()] * len(masks)
+    exact = set(image_stems)
+    plain_images = [_IMAGE_AFFIX.sub("", name) for name in image_stems]
+    plain_masks = [name if name in exact else _MASK_AFFIX.sub("", name) for name in mask_stems]
+    rules: list[tuple[Sequence[Hashable], Sequence[Hashable]]] = [
+        (image_stems, [name if name in exact else _without_extension(name) for name in plain_masks]),
+        (plain_images, plain_masks),
+        (image_stems, _without_common_ending(mask_stems)),
+        (_without_common_ending(image_stems), _without_common_ending(mask_stems)),
+        (list(map(_numbers, image_stems)), list(map(_numbers, mask_stems))),
+    ]
+    matches: list[list[int]] = [[] for _ in images]
+    for image_keys, mask_keys in rules:
+        taken = {mask for found in matches for mask in found}
+        index: dict[Key, list[int]] = defaultdict(list)
+        for mask, key in enumerate(zip(mask_folders, mask_keys, strict=True)):
+            # Where other files pair by name, cat_3 and dog_3 share no more than a number.
+            if (
+                mask not in taken
+                and key[1]
+                and not (taken and _is_numbers(key) and _has_words(mask_stems[mask]))
+            ):
+                index[key].append(mask)
+        keys = zip(image_folders, image_keys, strict=True)
+        matches = [found or index.get(key, []) for found, key in zip(matches, keys, strict=True)]
+        if all(matches):
+            break
+    return matches
+
+
+def _folders(paths: list[str]) -> list[tuple[str, ...]]:
+    """The folders that set each file apart from others of its side: `train` for `data/trainannot/a.png`."""
+    parts = {folder: os.path.abspath(folder).split("/") for folder in set(map(os.path.dirname, paths))}
+    head = len(os.path.commonprefix(list(parts.values())))
+    tail = len(os.path.commonprefix([names[head:][::-1] for names in parts.values()]))
+    own = {
+        folder: tuple(filter(None, (_FOLDER_ROLE.sub("", name) for name in names[head : len(names) - tail])))
+        for folder, names in parts.items()
+    }
+    return [own[os.path.dirname(path)] for path in paths]
+
+
+def _without_extension(name: str) -> str:
+    """Some tools call the mask of `a.jpg` `a.jpg.png`."""
+    return stem(name) if name.lower().endswith(IMAGE_TYPES) else name
+
+
+def _without_common_ending(names: list[str]) -> list[str]:
+    common = os.path.commonprefix([name[::-1] for name in names])[::-1]
+    ending = re.search(r"[ _.-][^\W\d_].*", common)
+    return [name.removesuffix(ending[0]) for name in names] if ending else names
+
+
+def _numbers(name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", name)))
+
+
+def _is_numbers(key: Key) -> bool:
+    return isinstance(key[1], tuple)
+
+
+def _has_words(name: str) -> bool:
+    return bool(re.sub(rf"{_MASK_WORD}|[\W\d_]", "", name, flags=re.IGNORECASE))

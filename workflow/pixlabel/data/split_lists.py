@@ -1,0 +1,91 @@
+"""Splits that the user spells out with list files, folders or globs."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pixlabel.data.decoding import decoding
+from pixlabel.data.inventory import MASK_TYPES, stem
+from pixlabel.data.problems import Problems, some
+from pixlabel.data.records import Split
+
+
+def named_splits(
+    selectors: Mapping[Split, tuple[str, ...]], images: Mapping[str, str], problems: Problems
+) -> dict[str, Split]:
+    """The split of each image that a selector names. `images` maps names to paths."""
+    places = {name: os.path.abspath(path) for name, path in images.items()} if selectors else {}
+    splits: dict[str, Split] = {}
+    for split, sources in selectors.items():
+        for source in sources:
+            with problems.gathering("unreadable split lists"):
+                names = (
+                    _listed(source, places, problems) if os.path.isfile(source) else _matching(source, places)
+                )
+                if not names and (split == "train" or not os.path.isfile(source)):
+                    problems.add("empty splits", f"{source}, given for {split}, names none of the images.")
+                for name in names:
+                    if splits.setdefault(name, split) != split:
+                        problems.add("images in two splits", f"{name} is in both {splits[name]} and {split}.")
+    return splits
+
+
+def _matching(pattern: str, places: Mapping[str, str]) -> list[str]:
+    whole = os.path.abspath(os.path.expanduser(pattern))
+    if os.path.isdir(whole):
+        return [name for name, path in places.items() if path.startswith(whole + "/")]
+    by_path = [
+        name for name, path in places.items() if fnmatchcase(os.path.relpath(path), os.path.relpath(whole))
+    ]
+    return by_path or [
+        name
+        for name, path in places.items()
+        if fnmatchcase(name, pattern) or fnmatchcase(os.path.basename(path), pattern)
+    ]
+
+
+def _listed(file: str, places: Mapping[str, str], problems: Problems) -> list[str]:
+    with decoding(file, "a list of names in UTF-8"):
+        lines = Path(file).read_text(encoding="utf-8-sig").splitlines()
+    names = {_normal(name): name for name in places}
+    endings = defaultdict(list)
+    for name, path in places.items():
+        for ending in {*_endings(_normal(path)), *_endings(stem(_normal(path)))}:
+            endings[ending].append(name)
+    listed = []
+    for number, line in enumerate(map(_normal, map(str.strip, lines)), start=1):
+        candidates = ([names[key]] if key in names else endings.get(key) for key in _spellings(line))
+        found = next(filter(None, candidates), [])
+        if len(found) == 1:
+            listed += found
+        elif found:
+            problems.add(
+                "unclear lines", f"{file}, line {number}: {line} may be {some(found)}. Add its folder."
+            )
+        elif line.strip(",;") and not line.startswith("#"):
+            problems.add("unknown names", f"{file}, line {number}: no image is called {line}. Mend the line.")
+    return listed
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\\", "/")
+
+
+def _endings(path: str) -> Iterator[str]:
+    """`a/b/c`, `b/c` and `c`."""
+    parts = path.split("/")
+    return ("/".join(parts[start:]) for start in range(len(parts)))
+
+
+def _spellings(line: str) -> Iterator[str]:
+    """From the most literal reading of a line to the loosest. An image's path may precede its mask's."""
+    columns = re.fullmatch(r"(.+?\.[a-zA-Z]{3,4})[\s,;]+\S.*/.*", line)
+    for text in (line, line.strip('",;'), columns[1] if columns else line):
+        for ending in _endings(text):
+            yield ending
+            if ending.lower().endswith(MASK_TYPES):
+                yield stem(ending)

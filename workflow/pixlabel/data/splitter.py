@@ -1,0 +1,125 @@
+"""Divide images among train, validation and test by shares.
+
+Images are ranked by a hash of their name or group, and each split takes a stretch of that ranking. One more image
+therefore moves few others.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from pixlabel.data.records import SPLITS, Split
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    classes: frozenset[int]
+    group: str  # members of one group stay together
+    picture: Hashable  # and so do those that show the same pixels
+
+
+@dataclass(eq=False)
+class _Unit:
+    names: list[str]
+    classes: frozenset[int]
+    split: Split = "train"
+
+
+def divide(members: Sequence[Member], shares: Mapping[Split, float], seed: int) -> dict[str, Split]:
+    """`shares` are those of validation and test. Training takes the rest, and is never empty."""
+    units = _ranked_units(members, seed)
+    test, validation = (int(shares[split] * len(members) + 0.5) for split in ("test", "validation"))
+    _take(units, "test", max(test, shares["test"] > 0))
+    _take(units[::-1], "validation", validation)
+    balance = _Balance(units)
+    for split in ("train", "test"):
+        for label in sorted(balance.holders, key=lambda label: (len(balance.holders[label]), label)):
+            if not balance.held[split][label] and balance.sizes[split]:
+                balance.supply(label, split)
+    return {name: unit.split for unit in units for name in unit.names}
+
+
+def _ranked_units(members: Sequence[Member], seed: int) -> list[_Unit]:
+    parents: dict[Hashable, Hashable] = {}
+
+    def root(node: Hashable) -> Hashable:
+        while (parent := parents.setdefault(node, node)) != node:
+            parents[node] = parents[parent]
+            node = parents[node]
+        return node
+
+    for member in members:
+        parents[root(("picture", member.picture))] = root(member.group)
+    joined: dict[Hashable, list[Member]] = {}
+    for member in members:
+        joined.setdefault(root(member.group), []).append(member)
+
+    def rank(tied: list[Member]) -> bytes:
+        return hashlib.sha256(
+            f"{seed} {min(member.group for member in tied)}".encode(errors="replace")
+        ).digest()
+
+    return [
+        _Unit([member.name for member in tied], frozenset().union(*(member.classes for member in tied)))
+        for tied in sorted(joined.values(), key=rank)
+    ]
+
+
+def _take(units: list[_Unit], split: Split, wanted: int) -> None:
+    """Move units out of training while each brings the count nearer to `wanted`."""
+    free = [unit for unit in units if unit.split == "train"]
+    chosen, missing = [], wanted
+    for unit in free:
+        if len(unit.names) < 2 * missing:
+            chosen.append(unit)
+            missing -= len(unit.names)
+    if wanted and not chosen and (split == "test" or len(free) > 3):
+        chosen = [min(free, key=lambda unit: len(unit.names))]
+    for unit in chosen[: len(free) - 1]:
+        unit.split = split
+
+
+class _Balance:
+    """Exchanges units until train, and then test, hold every class that they can."""
+
+    def __init__(self, units: list[_Unit]) -> None:
+        self.units = units
+        self.sizes = Counter(unit.split for unit in units)
+        self.held: dict[Split, Counter[int]] = {split: Counter() for split in SPLITS}
+        self.holders: dict[int, list[_Unit]] = {}
+        for unit in units:
+            self.held[unit.split].update(unit.classes)
+            for label in unit.classes:
+                self.holders.setdefault(label, []).append(unit)
+
+    def supply(self, label: int, split: Split) -> None:
+        for unit in sorted(self.holders[label], key=self._losses):
+            source = unit.split
+            if split == "test" and source == "train" and self._losses(unit):
+                continue
+            self._move(unit, split)
+            others = (other for other in self.units if other.split == split and other is not unit)
+            if spare := self._spare(others, len(unit.names)):
+                self._move(spare, source)
+                return
+            # Learning a class comes before exact counts, but not before having something to test on.
+            if split == "train" and (source == "validation" or self.sizes[source]):
+                return
+            self._move(unit, source)
+
+    def _spare(self, units: Iterable[_Unit], size: int) -> _Unit | None:
+        spare = (unit for unit in units if not self._losses(unit))
+        return min(spare, key=lambda unit: abs(len(unit.names) - size), default=None)
+
+    def _losses(self, unit: _Unit) -> int:
+        """How many classes its split would lose with it. Validation can do without any."""
+        return 0 if unit.split == "validation" else sum(self.held[unit.split][c] == 1 for c in unit.classes)
+
+    def _move(self, unit: _Unit, split: Split) -> None:
+        self.held[unit.split].subtract(unit.classes)
+        self.sizes[unit.split] -= 1
+        unit.split = split
+        self.held[split].update(unit.classes)
+        self.sizes[split] += 1

@@ -1,0 +1,249 @@
+"""Read and check a whole dataset once, and leave its truth in one clean form."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from pixlabel.data.annotations import MaskSource, Shape
+from pixlabel.data.census import Census, inspect_mask
+from pixlabel.data.class_lists import read_class_lists
+from pixlabel.data.classes import settle
+from pixlabel.data.depth import Range, common_scale, value_range
+from pixlabel.data.images import read_bands, three_bands
+from pixlabel.data.inventory import find_class_lists
+from pixlabel.data.label_maps import is_intact, write_labels
+from pixlabel.data.legend import Legend
+from pixlabel.data.masks import Ink
+from pixlabel.data.noise import Findings
+from pixlabel.data.pairing import Pairing, pair
+from pixlabel.data.palette import class_colours
+from pixlabel.data.problems import Problems, counted, some
+from pixlabel.data.records import Colour, Reading, Sample, Split, Survey
+from pixlabel.data.settings import Dataset
+from pixlabel.data.split_lists import named_splits
+from pixlabel.data.splitter import Member, divide
+from pixlabel.data.summary import summary
+from pixlabel.errors import InputError
+from pixlabel.parallel import thread_map
+
+__all__ = ["summary", "survey"]
+
+
+@dataclass(frozen=True, slots=True)
+class _Picture:
+    shape: Shape
+    digest: bytes  # of the pixels, so equal across file formats
+    values: Range | None  # of a file deeper than 8 bits
+
+
+@dataclass(frozen=True, slots=True)
+class _Truth:
+    digest: str
+    class_pixels: tuple[int, ...]
+    noise: int
+
+
+def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
+    """Raises one InputError that lists every problem. Writes `truth/<labels_digest>.png` for each image."""
+    problems = Problems()
+    selectors = dataset.split.named()
+    lists = [path for paths in selectors.values() for path in paths]
+    pairing = pair(dataset.images, dataset.masks, problems, apart=lists)
+    fixed = named_splits(selectors, pairing.images, problems)
+    groups = _groups(dataset.group, pairing, problems)
+    pictures, census = _inspect_all(pairing, dataset.channels, problems)
+    listed: list[Ink] = []
+    with problems.gathering("unreadable class lists"):
+        listed = read_class_lists(find_class_lists(dataset.masks))
+    legend = settle(census, dataset.classes, dataset.void, listed, problems)
+    problems.raise_if_any()
+
+    colours = class_colours(legend, (ink for ink, _ in census.pixels.most_common()), listed)
+
+    def store(name: str) -> _Truth:
+        return _store_truth(pairing.masks[name], pictures[name].shape, legend, colours, truth)
+
+    truths = dict(zip(pictures, thread_map(store, pictures), strict=True))
+    members = [
+        Member(
+            name, frozenset(np.flatnonzero(found.class_pixels).tolist()), groups[name], pictures[name].digest
+        )
+        for name, found in truths.items()
+        if any(found.class_pixels)
+    ]
+    splits = _split(members, fixed, dataset)
+    _check_learnable([member for member in members if splits.get(member.name) == "train"], legend)
+    samples = tuple(
+        Sample(
+            name,
+            path,
+            digests[path],
+            truths[name].digest,
+            splits[name],
+            *pictures[name].shape,
+            truths[name].class_pixels,
+        )
+        for name, path in pairing.images.items()
+        if name in splits
+    )
+    ranges = [
+        values for sample in samples if sample.split == "train" and (values := pictures[sample.name].values)
+    ]
+    reading = Reading(dataset.channels, *common_scale(ranges)) if ranges else Reading(dataset.channels)
+    notes = [
+        *_left_out(pairing, truths, splits),
+        *_mask_notes(truths, legend, census, dataset),
+        *_leaks(members, splits),
+        *_missing_classes(samples, list(legend.classes)),
+    ]
+    return Survey(tuple(legend.classes), colours, reading, samples, tuple(notes), legend.to_json())
+
+
+def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[str, str]:
+    groups = {name: name for name in pairing.masks}
+    for name in groups if pattern else ():
+        if match := re.search(pattern or "", name):
+            groups[name] = "/".join(match.groups("")) or match[0]
+        else:
+            problems.add(
+                "names without a group", f"`group` ({pattern}) does not match {name}. Widen the pattern."
+            )
+    return groups
+
+
+def _inspect_all(
+    pairing: Pairing, channels: tuple[int, ...] | None, problems: Problems
+) -> tuple[dict[str, _Picture], Census]:
+    pictures, census = {}, Census()
+    inspected = thread_map(partial(_inspect, pairing, channels), pairing.masks)
+    for name, (picture, findings, faults) in zip(pairing.masks, inspected, strict=True):
+        for kind, message in faults.items():
+            problems.add(kind, message)
+        if picture:
+            pictures[name] = picture
+        if findings:
+            census.add(findings, pairing.masks[name].title)
+    return pictures, census
+
+
+def _inspect(
+    pairing: Pairing, channels: tuple[int, ...] | None, name: str
+) -> tuple[_Picture | None, Findings | None, dict[str, str]]:
+    picture, findings, faults = None, None, {}
+    try:
+        picture = _picture(pairing.images[name], channels)
+    except InputError as error:
+        faults["unusable images"] = str(error)
+    try:
+        findings = inspect_mask(pairing.masks[name], pairing.images[name], picture.shape if picture else None)
+    except InputError as error:
+        faults["unusable masks"] = str(error)
+    return picture, findings, faults
+
+
+def _picture(path: str, channels: tuple[int, ...] | None) -> _Picture:
+    pixels = three_bands(bands := read_bands(path, channels))
+    values = None if bands.dtype == np.uint8 else value_range(bands)
+    return _Picture(pixels.shape[:2], _digest(pixels), values)
+
+
+def _digest(pixels: np.ndarray) -> bytes:
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    digest.update(pixels.data)
+    return digest.digest()[:16]
+
+
+def _store_truth(
+    source: MaskSource, shape: Shape, legend: Legend, colours: tuple[Colour, ...], folder: Path
+) -> _Truth:
+    mask = source.read(shape)
+    table, noise = legend.table(mask)
+    labels = mask.translated(table)
+    class_pixels = np.bincount(table, mask.counts, len(colours))[: len(colours)].astype(np.int64)
+    digest = _digest(labels).hex()
+    if class_pixels.any() and not is_intact(folder / f"{digest}.png"):
+        write_labels(folder / f"{digest}.png", labels, colours)
+    return _Truth(digest, tuple(class_pixels.tolist()), noise)
+
+
+def _split(members: list[Member], fixed: dict[str, Split], dataset: Dataset) -> dict[str, Split]:
+    """Named splits stand as they are. Shares are carved from the images that would otherwise train."""
+    unnamed = None if "train" in dataset.split.named() else "train"
+    pool = [member for member in members if fixed.get(member.name, unnamed) == "train"]
+    named = {member.name: fixed[member.name] for member in members if member.name in fixed}
+    return named | (divide(pool, dataset.split.held_out(), dataset.seed) if pool else {})
+
+
+def _check_learnable(training: list[Member], legend: Legend) -> None:
+    if not training:
+        raise InputError("No image with labelled pixels is left for training. Check `split` and `void`.")
+    if len(legend.classes) < 2:
+        raise InputError(
+            f"The masks hold only the class {some(legend.classes)}, and labelling needs two. "
+            "Mark a second class, or take the background out of `void`."
+        )
+
+
+def _left_out(pairing: Pairing, truths: dict[str, _Truth], splits: dict[str, Split]) -> Iterator[str]:
+    unused = [name for name in truths if name not in splits]
+    for noun, reason, files in (
+        ("image", "without a mask", pairing.unmasked),
+        ("mask", "without an image", pairing.spare),
+        ("image", "whose mask is all void", [name for name in unused if not any(truths[name].class_pixels)]),
+        ("image", "in no split", [name for name in unused if any(truths[name].class_pixels)]),
+    ):
+        if files:
+            yield f"Left out {counted(len(files), noun)} {reason}: {some(files)}."
+
+
+def _mask_notes(truths: dict[str, _Truth], legend: Legend, census: Census, dataset: Dataset) -> Iterator[str]:
+    if noisy := {name: found.noise for name, found in truths.items() if found.noise}:
+        yield (
+            f"Mask noise (blended edges or JPEG): {counted(sum(noisy.values()), 'pixel')} went to the nearest class "
+            f"or to void, in {some(noisy, 5)}. If a thin class was taken for noise, name it in `classes`."
+        )
+    spellings = {value for ink in census.pixels for value in (*ink, ink.level, ink.look)}
+    if idle := [value for value in dataset.void if value in legend.void and value not in spellings]:
+        yield f"No mask holds the void value {some(idle)}."
+
+
+def _leaks(members: list[Member], splits: dict[str, Split]) -> Iterator[str]:
+    for what, key in (
+        ("A duplicate picture is", attrgetter("picture")),
+        ("One group is", attrgetter("group")),
+    ):
+        alike = defaultdict(list)
+        for member in members:
+            if member.name in splits:
+                alike[key(member)].append(member.name)
+        leaks = [names for names in alike.values() if len({splits[name] for name in names}) > 1]
+        if leaks:
+            sets = (
+                " = ".join(f"{name} ({splits[name]})" for name in _one_of_each(names, splits))
+                for names in leaks
+            )
+            yield f"{what} in more than one split, which flatters the scores: {some(sets)}."
+
+
+def _one_of_each(names: list[str], splits: dict[str, Split]) -> list[str]:
+    return list({splits[name]: name for name in names}.values())
+
+
+def _missing_classes(samples: tuple[Sample, ...], classes: list[str]) -> Iterator[str]:
+    consequences = {
+        "train": "training image, so never predicted",
+        "test": "test image, so left out of the means",
+    }
+    for split, consequence in consequences.items():
+        counts = [sample.class_pixels for sample in samples if sample.split == split]
+        if absent := [
+            name for name, *pixels in zip(classes, *counts, strict=True) if pixels and not any(pixels)
+        ]:
+            yield f"In no {consequence}: {some(absent, 30)}."
