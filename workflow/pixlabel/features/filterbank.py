@@ -13,7 +13,7 @@ from pixlabel.grid import Array
 
 TRUNCATE = 3  # a filter's radius, in σ
 
-# Each response is a sum of separable terms: (channel, σ, order of the y derivative, order of the x derivative).
+# Each response is a sum of separable terms: (channel, σ, order of derivative in y, the same in x).
 RESPONSES = (
     *([(channel, sigma, 0, 0)] for sigma in (1, 2, 4) for channel in range(3)),
     *([(0, sigma, *orders)] for sigma in (2, 4) for orders in ((0, 1), (1, 0))),

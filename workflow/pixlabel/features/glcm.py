@@ -15,12 +15,11 @@ UNIT = 1 << 20  # statistics are summed in fixed point, so that a sliding window
 
 @dataclass(frozen=True)
 class Glcm(StripCue):
-    """One symmetric matrix counts the pairs at 0° and 90° that lie within the window."""
+    """Energy, contrast, homogeneity and entropy of one symmetric matrix of the window's 0° and 90° pairs."""
 
     levels: int
     radius: int  # of the window
     distance: int  # between the pixels of a pair
-    statistics: tuple[str, ...]  # four names from `_increments`
 
     @property
     def length(self) -> int:
@@ -37,7 +36,7 @@ class Glcm(StripCue):
         down = _pair_codes(grey[: -self.distance], grey[self.distance :])
         side = 2 * self.radius + 1
         span = side - self.distance
-        increments = _increments(self.levels, 2 * side * span, tuple(self.statistics))
+        increments = _increments(self.levels, 2 * side * span)
         # Transposed, so that the column which enters the window is contiguous.
         return partial(_slide, across.T.copy(), down.T.copy(), side, span, increments)
 
@@ -49,19 +48,14 @@ def _pair_codes(first: Array, second: Array) -> Array:
 
 
 @cache
-def _increments(levels: int, pairs: int, statistics: tuple[str, ...]) -> Array:
+def _increments(levels: int, pairs: int) -> Array:
     """[code, n]: what each statistic gains when a code's count goes from n to n + 1."""
     high, low = (level[:, None] for level in np.tril_indices(levels))
     share = np.arange(pairs + 1) / pairs
     entry = np.where(high == low, share, share / 2)  # unequal levels fill two entries of the matrix
-    per_share = {
-        "energy": entry,
-        "contrast": (high - low) ** 2,
-        "homogeneity": 1 / (1 + (high - low) ** 2),
-        "entropy": -np.log(np.maximum(entry, 1e-12)),
-        "sum_average": high + low,
-    }
-    terms = np.stack([share * per_share[name] for name in statistics], axis=2)
+    contrast = (high - low) ** 2
+    factors = entry, contrast, 1 / (1 + contrast), -np.log(np.maximum(entry, 1e-12))
+    terms = np.stack([share * factor for factor in factors], axis=2)
     return np.diff(np.rint(terms * UNIT), axis=1).astype(np.int32)
 
 
@@ -73,7 +67,7 @@ def _slide(
     counts = np.empty(len(increments), np.uint16)
     for y in range(strip.shape[1]):
         counts[:] = 0
-        first = second = third = fourth = 0
+        energy = contrast = homogeneity = entropy = 0
         for x in range(1 - side, strip.shape[2]):
             for codes, columns, rows in ((across, span, side), (down, side, span)):
                 if x > 0:
@@ -81,21 +75,21 @@ def _slide(
                         code = codes[x - 1, np.uintp(top + y + k)]
                         count = np.uint16(counts[code] - 1)
                         counts[code] = count
-                        first -= increments[code, count, 0]
-                        second -= increments[code, count, 1]
-                        third -= increments[code, count, 2]
-                        fourth -= increments[code, count, 3]
+                        energy -= increments[code, count, 0]
+                        contrast -= increments[code, count, 1]
+                        homogeneity -= increments[code, count, 2]
+                        entropy -= increments[code, count, 3]
                 if x + columns > 0:
                     for k in range(rows):
                         code = codes[x + columns - 1, np.uintp(top + y + k)]
                         count = counts[code]
                         counts[code] = count + 1
-                        first += increments[code, count, 0]
-                        second += increments[code, count, 1]
-                        third += increments[code, count, 2]
-                        fourth += increments[code, count, 3]
+                        energy += increments[code, count, 0]
+                        contrast += increments[code, count, 1]
+                        homogeneity += increments[code, count, 2]
+                        entropy += increments[code, count, 3]
             if x >= 0:
-                strip[0, y, x] = first / UNIT
-                strip[1, y, x] = second / UNIT
-                strip[2, y, x] = third / UNIT
-                strip[3, y, x] = fourth / UNIT
+                strip[0, y, x] = energy / UNIT
+                strip[1, y, x] = contrast / UNIT
+                strip[2, y, x] = homogeneity / UNIT
+                strip[3, y, x] = entropy / UNIT

@@ -6,7 +6,7 @@ sample, which settles the threshold, the shared set and the answers.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from functools import reduce
 from typing import Protocol, Self
 
 import numpy as np
@@ -16,8 +16,8 @@ from pixlabel.grid import Array, cells
 from pixlabel.learn.stumps import answers, best_stumps, histograms
 from pixlabel.parallel import thread_map
 
-PIECE = 16384  # samples, and
-GROUP = 8  # candidates, in one thread's piece of work
+PIECE = 16384  # samples in one thread's piece of work
+GROUPS = 8  # pieces of work in a heat
 CULL = 10  # one candidate in this many survives a heat,
 GROWTH = 8  # and the next heat's sample is this many times larger
 FLOOR = 1e-18  # weights stay above this, far from the slow subnormal numbers
@@ -51,25 +51,25 @@ class Weighted:
         return [slice(start, start + PIECE) for start in range(0, len(self.labels), PIECE)]
 
     def sample(self, totals: Array, size: int, rng: np.random.Generator) -> "Weighted":
-        """Drawn by weight at even steps, which spreads the sample over all images and keeps it in memory order."""
+        """Drawn by weight at even steps, so the sample covers all images and is in memory order."""
         chosen = _draw(totals, size, rng.random())
         weights = self.weights.take(chosen, axis=0)
         weights /= np.einsum("ij->i", weights)[:, None]
         return Weighted(self.features[chosen], self.labels[chosen], weights)
 
     def histograms(self, candidates: Array, level_count: int) -> Array:
-        groups = [slice(start, start + GROUP) for start in range(0, len(candidates), GROUP)]
-        jobs = list(product(groups, self.pieces()))
-
-        def count(job: tuple[slice, slice]) -> Array:
-            group, piece = job
-            levels = self.features[piece].levels(candidates[group])
+        def count(piece: slice) -> Array:
+            levels = self.features[piece].levels(candidates)
             return histograms(levels, self.labels[piece], self.weights[piece], level_count)
 
-        sums = np.zeros((len(candidates), 2, level_count, self.weights.shape[1]))
-        for (group, _), part in zip(jobs, thread_map(count, jobs), strict=True):
-            sums[group] += part
-        return sums
+        return reduce(np.add, thread_map(count, self.pieces()))
+
+    def survivors(self, candidates: Array, level_count: int) -> Array:
+        """The candidates with the best stumps on these samples."""
+        groups = np.array_split(candidates, GROUPS)
+        stumps = thread_map(lambda group: best_stumps(self.histograms(group, level_count)), groups)
+        gains = np.concatenate([each.gains for each in stumps])
+        return candidates[np.argsort(-gains, kind="stable")[: cells(len(candidates), CULL)]]
 
     def reweight(self, candidate: Array, threshold: int, votes: Array, totals: Array) -> float:
         """w ← w·exp(-zh). Fills `totals` with each sample's Σw, and returns the accuracy so far."""
@@ -92,16 +92,13 @@ def boost(
     first_sample: int,
     rng: np.random.Generator,
 ) -> Iterator[Round]:
-    """`labels` are uint8, from 0 without gaps. With a `first_sample` of 0, every candidate meets every sample."""
+    """`labels` are uint8, from 0 without gaps. If `first_sample` is 0, all candidates meet all samples."""
     everything = Weighted(features, labels, np.ones((len(labels), int(labels.max()) + 1), np.float32))
     totals = everything.weights.sum(axis=1, dtype=np.float64)
     for candidates in candidates_by_round:
         size = first_sample
         while 0 < size < len(labels) / 2 and len(candidates) > CULL:
-            gains = best_stumps(
-                everything.sample(totals, size, rng).histograms(candidates, level_count)
-            ).gains
-            candidates = candidates[np.argsort(-gains, kind="stable")[: cells(len(candidates), CULL)]]
+            candidates = everything.sample(totals, size, rng).survivors(candidates, level_count)
             size *= GROWTH
         sums = everything.histograms(candidates, level_count)
         stumps = best_stumps(sums)

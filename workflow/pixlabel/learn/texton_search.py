@@ -11,33 +11,41 @@ Search = Callable[[Array], Array]
 """From (length, n) float32 descriptors to the n indices of their centres."""
 
 ROUNDING = 1e-5  # a spread below this share of a cue's size is float32 noise
+RIDGE = 0.01  # added to the correlations' eigenvalues, so that the faintest directions stay faint
+LONGEST_DECORRELATED = 32  # a longer cue is only standardised: most of its directions are noise
 
 
-def whitening(samples: Array) -> tuple[Array, Array]:
-    """The mean and scale that give a cue's values equal variances, which sum to one.
+def whitening(samples: Array) -> Array:
+    """The matrix that gives a cue's values equal variances, which sum to one.
 
-    So a long cue does not drown a short one. A value that never varies, like a and b in grey images, is dropped.
+    So a long cue does not drown a short one. Values that never vary, like a and b in grey, are dropped.
     """
-    mean, spread = samples.mean(axis=0, dtype=np.float64), samples.std(axis=0, dtype=np.float64)
+    covariance = np.atleast_2d(np.cov(samples, rowvar=False, bias=True))
+    spread = np.sqrt(covariance.diagonal())
     varies = spread > ROUNDING * np.abs(samples).max()
-    scale = np.zeros(len(mean), np.float32)
-    scale[varies] = 1 / (spread[varies] * np.sqrt(varies.sum()))
-    return mean.astype(np.float32), scale
+    standardise = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+    correlation = covariance * np.outer(standardise, standardise)
+    if len(correlation) <= LONGEST_DECORRELATED:
+        variances, axes = np.linalg.eigh(correlation)
+    else:
+        variances, axes = correlation.diagonal(), np.eye(len(correlation))
+    total = np.sum(variances / (variances + RIDGE)) or 1
+    return (standardise[:, None] * axes / np.sqrt((variances + RIDGE) * total)).astype(np.float32)
 
 
-def exact_search(centres: Array, mean: Array, scale: Array) -> Search:
+def exact_search(centres: Array, mean: Array, whitener: Array) -> Search:
     """One matrix product: the whitening is folded into the centres."""
-    weights = centres * scale
+    weights = centres @ whitener.T
     offsets = weights @ mean + 0.5 * np.einsum("ij,ij->i", centres, centres)
     return lambda descriptors: _closest(weights @ descriptors, offsets)
 
 
-def approximate_search(centres: Array, mean: Array, scale: Array, *, tolerance: float) -> Search:
+def approximate_search(centres: Array, mean: Array, whitener: Array, *, tolerance: float) -> Search:
     """The (1 + ε) search of Arya et al. 1998 in a k-d tree."""
     from scipy.spatial import KDTree  # the exact search starts sooner without SciPy
 
     tree = KDTree(centres)
-    return lambda descriptors: tree.query((descriptors.T - mean) * scale, eps=tolerance)[1]
+    return lambda descriptors: tree.query((descriptors.T - mean) @ whitener, eps=tolerance)[1]
 
 
 @kernel

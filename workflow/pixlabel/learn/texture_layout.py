@@ -16,7 +16,7 @@ from pixlabel.grid import Array, cells
 STRIDE = 5
 """Cells are this many pixels a side, and rectangles follow their edges."""
 
-# Integral images wrap around in uint16. Their differences stay exact for rectangles of up to 255 pixels a side.
+# Integral images wrap around in uint16. Differences stay exact for rectangles of up to 255 pixels a side.
 COUNTS = 1 << 16
 BLOCK = 512  # cells whose corners stay in the processor's first cache
 
@@ -29,12 +29,15 @@ LEVELS = len(LEVEL_STARTS) + 1
 def random_filters(
     rng: np.random.Generator, count: int, *, textons: int, smallest: int, largest: int, reach: int
 ) -> Array:
-    """Rectangles with sides from `smallest` to `largest` pixels, within `reach` pixels of the cell."""
-    radius = reach // STRIDE
-    high = min(cells(largest, STRIDE), 2 * radius + 1)
-    low = min(cells(smallest, STRIDE), high)
-    sides = rng.integers(low, high + 1, (count, 2))
-    corners = rng.integers(-radius, radius + 2 - sides)
+    """Rectangles with sides from `smallest` to `largest` pixels, centred within `reach` pixels of the cell.
+
+    A random scale bounds each one's sides and distance, so small ones are near and many cover the cell.
+    """
+    low, high = cells(smallest, STRIDE), cells(largest, STRIDE)
+    scale = rng.random((count, 1))
+    sides = low + (np.sqrt(rng.random((count, 2))) * scale * (high - low + 1)).astype(int)
+    centres = rng.uniform(-1, 1, (count, 2)) * rng.random((count, 1)) * scale * reach / STRIDE
+    corners = np.rint(centres - (sides - 1) / 2).astype(int)
     in_order = np.sort(rng.integers(textons, size=count))  # filters of one texton then find it in the cache
     return np.column_stack([in_order, corners, corners + sides]).astype(np.int32)
 

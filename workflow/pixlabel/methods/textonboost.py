@@ -7,8 +7,6 @@ from pydantic import Field, field_validator, model_validator
 from pixlabel.methods.choice import Choice, Part
 from pixlabel.registry import CUES
 
-Statistic = Literal["energy", "contrast", "homogeneity", "entropy", "sum_average"]
-
 
 class TextonBoost(Choice):
     cues: tuple[str, ...] = Field(("filterbank", "hog", "glcm"), min_length=1)
@@ -29,14 +27,10 @@ class TextonBoost(Choice):
     """The radius of the co-occurrence window: 3 gives 7×7 pixels."""
     glcm_distance: int = Field(1, ge=1, le=30)
     """Pixels between the two of a co-occurring pair."""
-    glcm_statistics: tuple[Statistic, ...] = Field(
-        ("energy", "contrast", "homogeneity", "entropy"), min_length=4, max_length=4
-    )
-    """The four statistics of the co-occurrence matrix."""
     textons: int = Field(50, ge=2, le=4096)
     """The size of the texton vocabulary."""
     search: Literal["exact", "approximate"] = "exact"
-    """How a pixel finds its texton: by a matrix product, or in a k-d tree as in the paper, which is slower."""
+    """How a pixel finds its texton: by a matrix product, or more slowly in the paper's k-d tree."""
     search_tolerance: float = Field(1.0, ge=0, le=100)
     """The approximate search may choose a texton 1 + this many times as far as the nearest."""
     rounds: int = Field(300, ge=1, le=100_000)
@@ -48,13 +42,13 @@ class TextonBoost(Choice):
     layout_largest: int = Field(200, ge=1, le=255)
     """The longest side of a texture-layout rectangle, in pixels."""
     layout_reach: int = Field(100, ge=0, le=500)
-    """Rectangles lie within this many pixels of the cell that they describe."""
+    """Rectangles are centred within this many pixels of the cell that they describe."""
     stump_sample: int = Field(2048, ge=0, le=100_000_000)
     """Weighted cells on which a round's candidates are first compared. 0 compares all on every cell."""
     memory_mb: int = Field(1200, ge=1, le=10_000_000)
     """The memory that training data may take. Beyond it, training samples the images."""
     seed: int = Field(0, ge=0)
-    """Seeds every random choice of training."""
+    """Seeds all random choices."""
 
     @field_validator("cues")
     @classmethod
@@ -98,7 +92,6 @@ class TextonBoost(Choice):
                 "levels": self.glcm_levels,
                 "radius": self.glcm_radius,
                 "distance": self.glcm_distance,
-                "statistics": self.glcm_statistics,
             },
         }
         tolerance = self.search_tolerance if self.search == "approximate" else 0.0

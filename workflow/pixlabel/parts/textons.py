@@ -21,7 +21,7 @@ class Textons:
     cues: tuple[Descriptor, ...]
     lengths: tuple[int, ...]  # of each cue
     mean: Array  # (length,) of the joined cues
-    scale: Array  # (length,)
+    whitener: Array  # (length, length), with one block for each cue
     centres: Array  # (textons, length), whitened
     search: str
     tolerance: float  # an approximate match is at most 1 + tolerance times as far as the nearest
@@ -45,12 +45,14 @@ class Textons:
         tolerance: float,
         seed: int,
     ) -> Self:
-        mean, scale = (np.concatenate(parts) for parts in zip(*map(whitening, samples), strict=True))
-        points = (np.concatenate(samples, axis=1, dtype=np.float32) - mean) * scale
+        from scipy.linalg import block_diag  # labelling starts sooner without SciPy
+
+        points = np.concatenate(samples, axis=1, dtype=np.float32)
+        mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        whitener = block_diag(*map(whitening, samples))
+        centres = kmeans((points - mean) @ whitener, textons, seed=seed)
         lengths = tuple(sample.shape[1] for sample in samples)
-        return cls(
-            tuple(descriptors), lengths, mean, scale, kmeans(points, textons, seed=seed), search, tolerance
-        )
+        return cls(tuple(descriptors), lengths, mean, whitener, centres, search, tolerance)
 
     def __call__(self, image: Array) -> Array:
         """(H, W): uint8 for up to 256 textons, else uint16."""
@@ -72,4 +74,4 @@ class Textons:
             "exact": exact_search,
             "approximate": partial(approximate_search, tolerance=self.tolerance),
         }
-        return searches[self.search](self.centres, self.mean, self.scale)
+        return searches[self.search](self.centres, self.mean, self.whitener)
