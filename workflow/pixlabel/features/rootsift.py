@@ -33,8 +33,8 @@ class RootSift:
     def __call__(self, image: Array) -> Array:
         """(rows, columns, scales, 128) float32, of unit length, or zero where the patch is flat.
 
-        Bins are centred on a lattice whose pitch divides the step and every scale. A bin's tent is then exactly
-        a sum of the lattice's tents, so the pixels are visited once. A patch may lie half a pitch off centre.
+        Bins are centred on a lattice whose pitch divides the step and every scale. A bin's tent is then a
+        sum of the lattice's tents, so the pixels are visited once. A patch may lie half a pitch off centre.
         """
         rows, columns = cells(image.shape[0], self.step), cells(image.shape[1], self.step)
         pitch = math.gcd(self.step, *self.scales)
