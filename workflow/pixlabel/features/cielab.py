@@ -21,7 +21,7 @@ CUBE_ROOT = np.where(_light > (6 / 29) ** 3, np.cbrt(_light), _light * 841 / 108
 
 def cielab(image: Array) -> Array:
     """(3, H, W) float32 planes of L (0 to 100), a and b."""
-    pixels = np.require(image, requirements="CW").reshape(-1, 3)
+    pixels = np.require(image, requirements=("C", "W")).reshape(-1, 3)  # one type, so one compilation
     planes = np.empty((3, len(pixels)), np.float32)
     _convert(pixels, LINEAR, TO_XYZ, CUBE_ROOT, planes)
     return planes.reshape(3, *image.shape[:2])

@@ -1,8 +1,7 @@
 """The texton map: each pixel's nearest cluster of whitened cues."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from pixlabel.features.strips import filler_of
 from pixlabel.grid import Array, cells
 from pixlabel.learn.kmeans import kmeans
-from pixlabel.learn.texton_search import approximate_search, exact_search, whitening
+from pixlabel.learn.texton_search import Search, approximate_search, exact_search, whitening
 from pixlabel.parts.protocols import Descriptor
 
 STRIP = 1024  # pixels whose cues and distances fit in the processor's cache
@@ -69,9 +68,7 @@ class Textons:
             texton_map[top : top + step] = nearest(strip.reshape(len(strip), -1)).reshape(-1, width)
         return texton_map
 
-    def _searcher(self) -> Callable[[Array], Array]:
-        searches = {
-            "exact": exact_search,
-            "approximate": partial(approximate_search, tolerance=self.tolerance),
-        }
-        return searches[self.search](self.centres, self.mean, self.whitener)
+    def _searcher(self) -> Search:
+        if self.search == "exact":
+            return exact_search(self.centres, self.mean, self.whitener)
+        return approximate_search(self.centres, self.mean, self.whitener, tolerance=self.tolerance)
