@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from evaluate.invented import Dataset
+from pixlabel.configuration.project import parse
 from pixlabel.evaluate.papers import published
 from pixlabel.evaluate.papers.panels import showing
 from pixlabel.evaluate.report import write_report
@@ -100,6 +101,15 @@ def test_pictures_are_chosen_by_content(tmp_path, names):
 def test_published_class_accuracies_give_the_published_averages():
     for row in published.OMIYA_TABLE1.values():
         assert abs(sum(row[name] for name in MSRC21) / 21 - row["class_average_accuracy"]) < 0.3
+
+
+@pytest.mark.parametrize("study", STUDIES.values(), ids=STUDIES)
+def test_studies_are_valid_configurations(study):
+    project = parse({"datasets": study.datasets, "experiments": study.experiments})
+    parents = {
+        experiment.sweep[0] if experiment.sweep else experiment.name for experiment in project.experiments
+    }
+    assert parents == set(study.experiments)
 
 
 def test_studies_agree_on_the_experiments_that_they_share():

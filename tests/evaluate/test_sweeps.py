@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from evaluate.invented import Dataset
-from pixlabel.evaluate.charts import places
+from pixlabel.evaluate.charts import Chart, places
 from pixlabel.evaluate.sweeps import sweep_chart, verdict, write_sweep
 
 
@@ -54,6 +54,15 @@ def test_the_longest_key_of_a_product_runs_along_x(tmp_path):
         (30, 70),
     ]
     assert verdict(results).endswith("(80.0%): prior: chi2, rounds: 20.")
+
+
+def test_crowded_numbers_are_thinned_and_long_names_are_slanted():
+    numbers = Chart("x", "y", places(range(1000)), [])
+    assert not numbers.slanted
+    assert 10 <= len(numbers.readable_ticks()) <= 20
+    names = Chart("x", "y", places([["filterbank", "hog", index] for index in range(7)]), [])
+    assert names.slanted
+    assert names.readable_ticks() == names.ticks
 
 
 def test_values_lie_to_scale_where_they_can():

@@ -59,7 +59,7 @@ MA = {letters: _ma(letters) for letters in ("G", "H", "F", "H+G", "F+G", "F+H", 
     "TextonBoost unary": _experiment("ma_unary", "msrc9", "textonboost", cues=["filterbank"], textons=400)
 }
 MA_TEXTONS = _experiment(
-    "ma_textons", "msrc9", "textonboost", cues=["glcm"], sweep={"textons": [10, 25, 50, 100, 200, 400]}
+    "ma_glcm", "msrc9", "textonboost", cues=["glcm"], sweep={"textons": [10, 25, 50, 100, 200, 400]}
 )
 
 SEEDS = range(5)

@@ -12,6 +12,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6
 
 _LOGARITHMIC_FROM = 16  # largest value over smallest
 _CHARACTERS_ACROSS = 60  # of tick labels
+_LONGEST_NUMBER = 6
 
 
 class Line(NamedTuple):
@@ -30,13 +31,19 @@ class Chart:
     marked: tuple[float, float] | None = None  # the best point, which gets a ring
     dots: bool = True
 
+    @property
+    def slanted(self) -> bool:
+        """Whether the tick labels are too long to stand side by side."""
+        longest = max(map(len, self.ticks))
+        return longest > _LONGEST_NUMBER and (longest + 1) * len(self.ticks) > _CHARACTERS_ACROSS
+
     def readable_ticks(self) -> dict[str, float]:
         """Without those that would run into the one before."""
         span = max(self.ticks.values()) - min(self.ticks.values())
         kept: dict[str, float] = {}
         free_from = -math.inf
         for label, place in sorted(self.ticks.items(), key=lambda tick: tick[1]):
-            half_width = (min(len(label), 12) + 1) / 2 * span / _CHARACTERS_ACROSS
+            half_width = (3 if self.slanted else len(label) + 1) / 2 * span / _CHARACTERS_ACROSS
             if place - half_width >= free_from:
                 kept[label], free_from = place, place + half_width
         return kept

@@ -1,5 +1,6 @@
 """Drawing with matplotlib: line charts, bar charts and panels of pictures."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ from pixlabel.grid import Array
 
 WIDTH = 11  # inches
 _DOTS_PER_INCH = 130
+_LEGEND_COLUMNS = 8
+_LONGEST_INNER_LEGEND = 4
 
 
 class Panel(NamedTuple):
@@ -44,14 +47,14 @@ def chart_figure(charts: Sequence[Chart], title: str) -> Figure:
 
 
 def panels_figure(rows: Sequence[Sequence[Panel]], legend: Mapping[str, Array]) -> Figure:
-    figure = new_figure(panels_height(rows))
+    figure = new_figure(panels_height(rows, legend))
     draw_panels(figure, rows, legend)
     return figure
 
 
-def panels_height(rows: Sequence[Sequence[Panel]]) -> float:
+def panels_height(rows: Sequence[Sequence[Panel]], legend: Mapping[str, Array]) -> float:
     """In inches, with titles and legend."""
-    return sum(_row_heights(rows)) + 0.35 * len(rows) + 0.6
+    return sum(_row_heights(rows)) + 0.35 * len(rows) + 0.3 * math.ceil(len(legend) / _LEGEND_COLUMNS)
 
 
 def draw_panels(
@@ -66,8 +69,10 @@ def draw_panels(
             axes.imshow(panel.picture, interpolation="nearest")
             axes.set_title(panel.title, fontsize=9)
     if legend:
-        swatches = [Patch(color=rgb / 255) for rgb in legend.values()]
-        figure.legend(swatches, legend, loc="outside lower center", ncols=8, frameon=False, fontsize=9)
+        swatches = [Patch(color=tuple(rgb / 255)) for rgb in legend.values()]
+        figure.legend(
+            swatches, legend, loc="outside lower center", ncols=_LEGEND_COLUMNS, frameon=False, fontsize=9
+        )
 
 
 def draw_bars(
@@ -78,13 +83,14 @@ def draw_bars(
 ) -> None:
     """In each group a bar for each of our methods, with the paper's figure as a black dash."""
     width = 0.84 / len(ours)
+    bars = []
     for index, (method, heights) in enumerate(ours.items()):
         x = np.arange(len(groups)) + (index - (len(ours) - 1) / 2) * width
-        axes.bar(x, heights, width, color=colour(index), label=method)
+        bars.append(axes.bar(x, heights, width, color=colour(index))[0])
         dashes = axes.hlines(papers[method], x - width / 2, x + width / 2, color="black")
     axes.set_xticks(range(len(groups)), groups)
     axes.set(ylabel="Class accuracy (%)", ylim=(0, 100), xlim=(-0.55, len(groups) - 0.45))
-    handles, labels = [*axes.containers, dashes], [*ours, "paper"]
+    handles, labels = [*bars, dashes], [*ours, "paper"]
     axes.legend(
         handles, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=9, frameon=False, fontsize=9
     )
@@ -102,11 +108,17 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         axes.plot(*zip(*line.points, strict=True), style, color=line.colour, markersize=4)
     if len(chart.lines) > 1 or chart.marked:
         labels = [textwrap.fill(line.label, 50) for line in chart.lines]
-        axes.legend(list(axes.lines), labels, frameon=False, fontsize=9)
+        legend = axes.legend(list(axes.lines), labels, frameon=False, fontsize=9)
+        if len(labels) > _LONGEST_INNER_LEGEND:
+            legend.set_loc("upper left")
+            legend.set_bbox_to_anchor((1, 1))
     if chart.marked:
         axes.plot(*chart.marked, "o", markersize=13, fillstyle="none", color="black")
     ticks = chart.readable_ticks()
-    axes.set_xticks(list(ticks.values()), [textwrap.fill(label, 14) for label in ticks])
+    axes.set_xticks(list(ticks.values()), [textwrap.fill(label, 30) for label in ticks])
+    if chart.slanted:
+        for label in axes.get_xticklabels():
+            label.set(rotation=35, ha="right", rotation_mode="anchor")
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     _tidy(axes)
 

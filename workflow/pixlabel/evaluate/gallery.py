@@ -17,7 +17,7 @@ _CARDS_IN_ALL = 150
 _PIXELS_IN_ALL = 600_000_000  # of the originals, which take time to decode
 _FEWEST_CARDS, _MOST_CARDS = 3, 24  # for each experiment
 _LEGEND_LENGTH = 10
-_ERROR_PALETTE = np.array([(255, 255, 255), (226, 28, 60), (128, 128, 128)], np.uint8)  # right, wrong, void
+_ERROR_PALETTE = np.array([(255, 255, 255), (226, 28, 60), (127, 166, 221)], np.uint8)  # right, wrong, void
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Card:
     name: str
     rank: int  # 1 is the worst
     accuracy: float
-    size: tuple[int, int]
+    aspect: float  # width over height
     photo: str
     truth: str
     prediction: str
@@ -92,7 +92,7 @@ def _card(result: Result, index: int, rank: int, photo: str) -> Card:
         name=name,
         rank=rank,
         accuracy=tally.correct[index].sum() / tally.true[index].sum(),
-        size=pictures.reduced_size(result.samples[name]),
+        aspect=truth.shape[1] / truth.shape[0],
         photo=photo,
         truth=indexed_picture(truth, palette, transparency=VOID),
         prediction=indexed_picture(prediction, palette, transparency=VOID),

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlabel.data.records import SPLITS, Survey
+from pixlabel.data.records import SPLITS, Split, Survey
 from pixlabel.evaluate.captions import CAPTIONS
 from pixlabel.evaluate.charts import Chart, Line, colour
 from pixlabel.evaluate.gallery import data_uri, indexed_picture
 from pixlabel.evaluate.metrics import METRICS
-from pixlabel.evaluate.result import Result
+from pixlabel.evaluate.result import STEPS, Result
 from pixlabel.evaluate.tables import Caption, Table
 from pixlabel.grid import Array
 
@@ -83,8 +83,8 @@ def distinguishing(result: Result, results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def longest_time(results: Sequence[Result]) -> float:
-    return max((sum(result.seconds.values()) for result in results), default=0)
+def total_times(results: Sequence[Result]) -> list[float]:
+    return [sum(result.seconds.get(step, 0) for step in STEPS) for result in results]
 
 
 def fullest_survey(results: Sequence[Result]) -> Survey:
@@ -92,7 +92,7 @@ def fullest_survey(results: Sequence[Result]) -> Survey:
     return max(results, key=lambda result: (result.trained_on, not result.settings.get("scribbles"))).survey
 
 
-def split_summary(survey: Survey) -> dict[str, dict[str, Any]]:
+def split_summary(survey: Survey) -> dict[Split, dict[str, Any]]:
     """For each split with images: their number, how much is labelled, and each class's share and images."""
     summary = {}
     for split in SPLITS:

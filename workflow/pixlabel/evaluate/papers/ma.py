@@ -111,9 +111,9 @@ def figure5(results: Mapping[str, Result]) -> Figure:
         for method, printed in published.MA_TABLE2.items()
     }
     rows, legend = _example(methods, ("sheep", "grass"))
-    heights = [3.6, figures.panels_height(rows)]
+    heights = [3.6, figures.panels_height(rows, legend)]
     figure = figures.new_figure(sum(heights))
-    above, below = figure.subfigures(2, 1, height_ratios=heights)
+    above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
     figures.draw_bars(above.subplots(), classes, ours, papers)
     figures.draw_panels(below, rows, legend)
     return figure

@@ -14,7 +14,7 @@ from pixlabel.grid import VOID, Array
 def ranked(result: Result, merit: Array) -> list[str]:
     """The scored images from most merit to least. Their content breaks ties, so names play no part."""
     names = result.scored.names
-    digests = [result.samples[name].image_digest for name in names]
+    digests = np.array([result.samples[name].image_digest for name in names])
     return [names[index] for index in np.lexsort((digests, -merit))]
 
 
