@@ -11,12 +11,13 @@ import numpy as np
 
 from pixlabel.consistency.lattice import Lattice
 from pixlabel.grid import VOID, Array, Scores, Window
+from pixlabel.learn.quality import quality, tally
 from pixlabel.parallel import thread_map
 from pixlabel.parts.protocols import ScoredExample
 
 APPEARANCE_WEIGHTS = (0.0, 1.5, 3.0, 6.0, 12.0)
 SMOOTHNESS_WEIGHTS = (0.0, 1.5, 3.0, 6.0)
-LEAST_GAIN = 0.0005  # in the objective, for which a larger weight is worth its risk and its time
+LEAST_GAIN = 0.0005  # in quality, for which a larger weight is worth its risk and its time
 FITTING_PIXELS, FITTING_CROPS = 1_000_000, 40
 
 
@@ -47,8 +48,8 @@ class DenseCrf:
             return best
 
         @cache
-        def quality(crf: DenseCrf) -> float:
-            return objective(np.sum(list(thread_map(lambda crop: crop.tally(crf), crops)), axis=0))
+        def score(crf: DenseCrf) -> float:
+            return quality(np.sum(list(thread_map(lambda crop: crop.tally(crf), crops)), axis=0))
 
         for name, weights in (
             ("appearance_weight", APPEARANCE_WEIGHTS),
@@ -56,9 +57,9 @@ class DenseCrf:
         ):
             for weight in weights[1:]:
                 candidate = replace(best, **{name: weight})
-                if quality(candidate) < quality(best):
+                if score(candidate) < score(best):
                     break
-                if quality(candidate) > quality(best) + LEAST_GAIN:
+                if score(candidate) > score(best) + LEAST_GAIN:
                     best = candidate
         return best
 
@@ -132,21 +133,7 @@ class Crop:
         return cls(unary, crf.lattice(example.codes["image"].over(window), window), scores.classes, labels)
 
     def tally(self, crf: DenseCrf) -> Array:
-        """For each class: its true pixels, its predicted pixels, and those that are both."""
-        labelled = self.labels != VOID
-        true, predicted = (
-            self.labels[labelled],
-            self.classes[crf.mean_field(self.unary, self.lattice).argmax(axis=0)[labelled]],
-        )
-        return np.stack(
-            [np.bincount(labels, minlength=VOID) for labels in (true, predicted, true[true == predicted])]
-        )
-
-
-def objective(tally: Array) -> float:
-    """Pixel accuracy alone would trade thin and rare classes for smooth large ones, so IoU counts equally."""
-    true, predicted, both = tally[:, tally[0] > 0]
-    return float(both.sum() / true.sum() + np.mean(both / (true + predicted - both))) / 2
+        return tally(self.labels, self.classes[crf.mean_field(self.unary, self.lattice).argmax(axis=0)])
 
 
 def fitting_crops(examples: Sequence[ScoredExample], crf: DenseCrf, seed: int) -> list[Crop]:

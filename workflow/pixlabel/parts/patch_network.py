@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,18 +13,14 @@ from pixlabel.parallel import thread_map
 from pixlabel.parts.pixel_head import PixelHead, coarse_window
 from pixlabel.parts.protocols import Codes, Example, TrainingSet
 
-HIDDEN = (256,)
-DROPOUT = 0.2
-RATE = 0.003
-DECAY = 0.05
 DRAWS = 4  # labels that stand for a patch's mixture of classes
-COMPONENTS = 32
+SQUARE = 6  # patches along a square of the chessboard whose colours are the two folds
+FLOOR = 1e-4  # a verdict's least probability: smaller ones say nothing more, but would dominate the inputs
 
 
 @dataclass(frozen=True)
 class PatchNetwork:
     patches: Network
-    components: Array  # (width, COMPONENTS): the tokens' principal axes
     pixels: PixelHead
     stride: ClassVar[int] = 1
 
@@ -40,25 +35,19 @@ class PatchNetwork:
         memory_mb: int,
         seed: int,
     ) -> Self:
-        tokens, labels = labelled_patches(training, memory_mb, seed)
-        class_weights = np.maximum(training.class_pixels.sum(axis=0), 1) ** -class_balance
-        patches = Network.fit(
-            tokens,
-            labels,
-            class_weights,
-            hidden=HIDDEN,
-            shortcuts=tokens.shape[1],
-            steps=head_steps,
-            dropout=DROPOUT,
-            learning_rate=RATE,
-            weight_decay=DECAY,
-            seed=seed,
+        patches, *without_fold = fit_patch_networks(
+            training, head_steps // 2 + 1, class_balance, memory_mb, seed
         )
-        components = principal_axes(tokens)
-        del tokens
+
+        def held_out(index: int, example: Example) -> Array:
+            """Verdicts that are as fallible as on a new image, or the pixel head would ignore its cues."""
+            features = features_around(example.codes, example.window)
+            even, odd = (verdicts(network, features) for network in without_fold)
+            return np.where(folds(index, example)[..., None], odd, even)
+
         pixels = PixelHead.fit(
             training,
-            lambda _, example: summarise(patches, components, example.codes, example.window),
+            held_out,
             training.examples[0].codes["tokens"].stride,
             samples=pixel_samples,
             steps=head_steps,
@@ -66,59 +55,96 @@ class PatchNetwork:
             memory_mb=memory_mb,
             seed=seed,
         )
-        return cls(patches, components, pixels)
+        return cls(patches, pixels)
 
     def calibrated(self, examples: Sequence[Example]) -> Self:
-        pixels = self.pixels.calibrated(
-            examples, lambda _, example: self.summary(example.codes, example.window)
-        )
-        return replace(self, pixels=pixels)
+        def coarse(_: int, example: Example) -> Array:
+            return verdicts(self.patches, features_around(example.codes, example.window))
+
+        return replace(self, pixels=self.pixels.calibrated(examples, coarse, blend=True))
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
-        return self.pixels.log_probabilities(self.summary(codes, window), codes["image"].values, window)
-
-    def summary(self, codes: Codes, window: Window) -> Array:
-        return summarise(self.patches, self.components, codes, window)
+        coarse = verdicts(self.patches, features_around(codes, window))
+        return self.pixels.log_probabilities(coarse, codes["image"].values, window)
 
 
-def summarise(patches: Network, components: Array, codes: Codes, window: Window) -> Array:
-    grid = codes["tokens"]
-    tokens = grid.over(coarse_window(window, codes["image"].values.shape, grid.stride))
-    flat = tokens.reshape(-1, tokens.shape[2]).astype(np.float32)
-    verdict = np.log(softmax(patches(flat)) + 1e-3)
-    return np.hstack([verdict, flat @ components]).reshape(*tokens.shape[:2], -1)
+def cells_around(codes: Codes, window: Window) -> Window:
+    return coarse_window(window, codes["image"].values.shape, codes["tokens"].stride)
 
 
-def principal_axes(tokens: Array) -> Array:
-    sample = tokens[:: 1 + len(tokens) // 10_000].astype(np.float32)
-    sample -= sample.mean(axis=0)
-    return np.ascontiguousarray(np.linalg.eigh(sample.T @ sample).eigenvectors[:, ::-1][:, :COMPONENTS])
+def features_around(codes: Codes, window: Window) -> Array:
+    """Over the window's `coarse_window`: each patch's token, and the sum of the 3 × 3 around it."""
+    grid, inner = codes["tokens"], cells_around(codes, window)
+    outer = cells_around(codes, inner)
+    tokens = grid.over(outer).astype(np.float32)
+    padded = np.pad(tokens, [(1, 1), (1, 1), (0, 0)], "edge")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    around = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+    return np.dstack([tokens, around])[inner.within(outer).slices(grid.stride)]
 
 
-def labelled_patches(training: TrainingSet, memory_mb: int, seed: int) -> tuple[Array, Array]:
-    """The tokens of patches that hold labels, and (n, DRAWS) labels drawn evenly from each."""
-    first = training.examples[0].codes["tokens"]
-    cost = 2 * first.values[0, 0].nbytes / first.stride**2  # held twice while the pieces are joined
+def verdicts(network: Network, features: Array) -> Array:
+    """(rows, columns, classes) log-probabilities."""
+    logits = network(features.reshape(-1, features.shape[2]))
+    return np.log(softmax(logits) + FLOOR).reshape(*features.shape[:2], -1)
 
-    def sample(index: int) -> tuple[Array, Array]:
-        example = training.examples[index]
-        grid, window = example.codes["tokens"], example.window
-        present = np.flatnonzero(training.class_pixels[index]).astype(np.uint8)
-        aligned = np.pad(
-            example.labels,
-            [(window.top % grid.stride, 0), (window.left % grid.stride, 0)],
-            constant_values=VOID,
+
+def folds(index: int, example: Example) -> Array:
+    """Whether each patch of the `coarse_window` is in the odd fold. Squares, unlike images, share out rare classes."""
+    cells = cells_around(example.codes, example.window).slices(example.codes["tokens"].stride)
+    rows, columns = np.ogrid[cells]
+    return (index + rows // SQUARE + columns // SQUARE) % 2 == 1
+
+
+def fit_patch_networks(
+    training: TrainingSet, steps: int, balance: float, memory_mb: int, seed: int
+) -> list[Network]:
+    """Three networks: on all patches, on all but the even fold, and on all but the odd fold."""
+    features, labels, odd = labelled_patches(training, memory_mb, seed)
+    class_weights = np.maximum(training.class_pixels.sum(axis=0), 1) ** -balance
+
+    def fit(chosen: Array | slice) -> Network:
+        # Few images give many patches that are much alike, so the regularisation is strong.
+        return Network.fit(
+            features[chosen],
+            labels[chosen],
+            class_weights,
+            hidden=(64,),
+            shortcuts=features.shape[1],
+            steps=steps,
+            dropout=0.6,
+            learning_rate=0.003,
+            weight_decay=3.0,
+            seed=seed,
         )
-        counts = cell_counts(aligned, grid.stride, present)
+
+    everything = slice(None)
+    return list(thread_map(fit, [everything, *(kept if kept.any() else everything for kept in (odd, ~odd))]))
+
+
+def labelled_patches(training: TrainingSet, memory_mb: int, seed: int) -> tuple[Array, ...]:
+    """The features, (n, DRAWS) labels and folds of the patches that hold labels."""
+    first = training.examples[0].codes["tokens"]
+    cost = 4 * first.values[0, 0].nbytes / first.stride**2  # bytes a pixel: two tokens' worth, held twice
+
+    def sample(index: int) -> tuple[Array, Array, Array]:
+        example = training.examples[index]
+        cells = cells_around(example.codes, example.window)
+        labels = np.full(cells.shape, VOID, np.uint8)
+        labels[example.window.within(cells).slices()] = example.labels
+        present = np.flatnonzero(training.class_pixels[index]).astype(np.uint8)
+        counts = cell_counts(labels, first.stride, present)
         labelled = counts.any(axis=2)
-        running = counts[labelled].cumsum(axis=1)
-        quantiles = (
-            np.arange(DRAWS) + np.random.default_rng([seed, index]).random((len(running), 1))
-        ) / DRAWS
-        drawn = (running[:, None] <= (quantiles * running[:, -1:])[..., None]).sum(axis=2)
-        return grid.over(window)[labelled], present[drawn]
+        features = features_around(example.codes, example.window)[labelled].astype(np.float16)
+        drawn = draw(counts[labelled], np.random.default_rng([seed, index]))
+        return features, present[drawn], folds(index, example)[labelled]
 
     chosen = within_budget(training.class_pixels, training.pixels * cost, memory_mb * 2**20, seed=seed)
-    chosen = chosen[training.class_pixels[chosen].any(axis=1)]
-    tokens, labels = map(np.concatenate, zip(*thread_map(sample, chosen.tolist()), strict=True))
-    return tokens, labels
+    return tuple(map(np.concatenate, zip(*thread_map(sample, chosen.tolist()), strict=True)))
+
+
+def draw(counts: Array, rng: np.random.Generator) -> Array:
+    """(n, DRAWS) columns of each row, in proportion to its counts, by systematic sampling."""
+    running = counts.cumsum(axis=1)
+    quantiles = (np.arange(DRAWS) + rng.random((len(counts), 1))) / DRAWS
+    return (running[:, None] <= (quantiles * running[:, -1:])[..., None]).sum(axis=2)

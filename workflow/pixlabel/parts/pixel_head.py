@@ -12,6 +12,7 @@ from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PixelCues
 from pixlabel.grid import VOID, Array, Window
 from pixlabel.learn.network import Network, sharpness
+from pixlabel.learn.quality import quality, tally
 from pixlabel.parallel import thread_map
 from pixlabel.parts.protocols import Example, TrainingSet
 
@@ -20,7 +21,8 @@ log = logging.getLogger(__name__)
 HIDDEN = (64, 32)
 BORDER_BOOST = 2.0  # how much likelier a pixel beside another class is to be sampled
 STRIP = 2048  # pixels whose layers stay in the processor's cache
-CALIBRATION_EXAMPLES, CALIBRATION_PIXELS = 64, 30_000
+CALIBRATION_EXAMPLES, CALIBRATION_PIXELS = 64, 60_000
+BLEND_SHARES = (1.0, 0.7, 0.45, 0.25, 0.1)
 
 CoarseFeatures = Callable[[int, Example], Array]
 """From an example and its index: finite (rows, columns, length) floats over its `coarse_window`.
@@ -82,8 +84,12 @@ class PixelHead:
         )
         return cls(network, stride)
 
-    def calibrated(self, examples: Sequence[Example], coarse: CoarseFeatures) -> Self:
-        """With the temperature that suits a sample of the examples' pixels."""
+    def calibrated(self, examples: Sequence[Example], coarse: CoarseFeatures, *, blend: bool = False) -> Self:
+        """With the temperature that suits a sample of the examples' pixels.
+
+        `blend` says that the coarse features begin with a log-probability for each class. The network then
+        gives way to those, as far as that labels the sample better.
+        """
         chosen = range(0, len(examples), 1 + len(examples) // CALIBRATION_EXAMPLES)
 
         def sample(index: int) -> tuple[Array, Array]:
@@ -93,12 +99,15 @@ class PixelHead:
             picked = np.random.default_rng(index).choice(labelled, count, replace=False)
             rows, columns = np.divmod(picked, example.labels.shape[1])
             inputs = inputs_at(coarse(index, example), self.stride, example, rows, columns)
-            return self.network(inputs), example.labels[rows, columns]
+            return inputs, example.labels[rows, columns]
 
         if not chosen:
             return self
-        logits, labels = map(np.concatenate, zip(*thread_map(sample, chosen), strict=True))
-        return replace(self, network=self.network.scaled(sharpness(logits, labels)))
+        inputs, labels = map(np.concatenate, zip(*thread_map(sample, chosen), strict=True))
+        if not len(labels):
+            return self
+        network = best_blend(self.network, inputs, labels) if blend else self.network
+        return replace(self, network=network.scaled(sharpness(network(inputs), labels)))
 
     def log_probabilities(self, features: Array, image: Array, window: Window) -> Array:
         """(H, W, classes) for a window of the whole `image`, from features over its `coarse_window`."""
@@ -134,6 +143,20 @@ def inputs_at(features: Array, stride: int, example: Example, rows: Array, colum
     add_interpolated(inputs, 0, grid, stride, rows - corner.top, columns - corner.left)
     inputs[:, -CUE_COUNT:] = PixelCues.of(image, window).at(rows, columns)
     return inputs
+
+
+def best_blend(network: Network, inputs: Array, labels: Array) -> Network:
+    """Pixel cues are decisive in microscopy. In a few photographs, they mostly identify the photograph."""
+
+    def blended(share: float) -> Network:
+        own = network.scaled(share)
+        return replace(
+            own, shortcut=own.shortcut + (1 - share) * np.eye(*own.shortcut.shape, dtype=np.float32)
+        )
+
+    return max(
+        map(blended, BLEND_SHARES), key=lambda blend: quality(tally(labels, blend(inputs).argmax(axis=1)))
+    )
 
 
 def affordable(samples: int, length: int, memory_mb: int) -> int:
