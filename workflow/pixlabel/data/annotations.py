@@ -35,6 +35,10 @@ class MaskSource:
     title: str  # what messages call it
     read: Callable[[Shape | None], Mask]  # takes the image's size, for formats that may omit it
 
+    @property
+    def is_file(self) -> bool:
+        return self.path == self.title
+
 
 def read_labelme(path: str, image_shape: Shape | None) -> Mask:
     with decoding(path, "a LabelMe file"):

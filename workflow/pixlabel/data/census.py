@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from copy import copy
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from pixlabel.data.annotations import MaskSource, Shape
 from pixlabel.data.masks import Ink
 from pixlabel.data.noise import CLOSE, Findings, distances, examine
 from pixlabel.errors import InputError
+from pixlabel.grid import Array
 
 
 def inspect_mask(source: MaskSource, image: str, shape: Shape | None) -> Findings:
@@ -41,10 +41,11 @@ class Census:
         for ink in findings.clear:
             self._slack[ink] = min(findings.slack, self._slack.get(ink, findings.slack))
 
-    def only(self, inks: list[Ink]) -> "Census":
-        part = copy(self)
-        part.pixels = Counter({ink: self.pixels[ink] for ink in inks})
-        return part
+    def __add__(self, other: "Census") -> "Census":
+        both = Census()
+        both.pixels = self.pixels + other.pixels
+        both.example, both._slack = other.example | self.example, other._slack | self._slack
+        return both
 
     def unexplained(self, is_declared: Callable[[Ink], bool], declared: list[Ink]) -> list[Ink]:
         """The values that are neither declared nor noise, commonest first."""
@@ -62,7 +63,7 @@ class Census:
         return found + [ink for ink in faint if not _is_stray(ink, anchors)]
 
 
-def _distances(ink: Ink, points: list[tuple[int, int, int]]) -> np.ndarray:
+def _distances(ink: Ink, points: list[tuple[int, int, int]]) -> Array:
     return distances(np.array([ink.point]), np.array(points))[0]
 
 

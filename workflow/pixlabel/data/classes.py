@@ -2,54 +2,45 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from pixlabel.data.census import Census
 from pixlabel.data.class_lists import IGNORE, voc_colour
 from pixlabel.data.legend import VOC_BORDER, Legend
 from pixlabel.data.masks import Ink
 from pixlabel.data.problems import Problems, counted, some
-from pixlabel.data.values import BACKGROUND, Value, colour_of, parse_value, spell
+from pixlabel.data.values import BACKGROUND, Value, colour_of, spell
 from pixlabel.grid import VOID
 
 Declared = dict[str, tuple[Value, ...]] | tuple[str, ...] | None
 Classes = dict[str, list[Value]]
+Aliases = dict[Any, list[Value]]  # by class name or listed index
 
 
 def settle(
     census: Census, declared: Declared, void: Sequence[Value], listed: list[Ink], problems: Problems
 ) -> Legend:
     inks = list(census.pixels)
-    names = _listed_values(listed, inks)
-    if isinstance(declared, dict):
-        classes = _expand(_triples_as_colours(declared, inks), names)
-    elif declared and (names.keys() >= set(declared) or any(ink.name for ink in inks)):
-        classes = _expand({name: [parse_value(name)] for name in declared}, names)
-    elif declared:
-        classes = _in_index_order(declared, inks)
-    else:
-        classes = names
-    if any(ink.name == BACKGROUND for ink in inks) and declared:
-        classes = _with_background(classes)
-    voids = _expand(_triples_as_colours({"void": void}, inks), names | classes)["void"]
+    named = _listed_values(listed, inks)
+    aliases: Aliases = {**named, **{ink.number or 0: named[ink.name] for ink in listed if ink.name in named}}
+    classes = _declared_values(declared, inks, aliases) if declared else named
+    voids = _expand(_triples_as_colours({"void": void}, inks), {**aliases, **classes})["void"]
     if isinstance(declared, dict):
         _check_overlaps(classes, [value for value in void if str(value) not in classes], problems)
     if listed:
         voids += _voc_border(classes)
     legend = Legend(_without(classes, voids), voids, _numbers_are_indices(inks, classes, voids))
     if legend.by_index and _is_reordered(inks) and not listed:
-        problems.add(
-            "palettes", "The masks' palettes differ in order, so an index is no one class. Use colours."
-        )
+        message = "The masks' palettes differ in order, so one index means several colours."
+        problems.add("palettes", f"{message} Give `classes` and `void` as colours.")
     legend = _with_palette_colours(legend, inks)
-    if not classes:
-        legend = with_found_classes(legend, census)
-    else:
+    if classes:
         _check_coverage(legend, census, problems)
+    else:
+        legend = with_found_classes(legend, census)
     if len(legend.classes) > VOID:
-        message = f"The masks hold {len(legend.classes):,} values, and {VOID} classes is the limit"
-        problems.add(
-            "classes", f"{message}. If they number objects and not classes, merge them with `classes`."
-        )
+        message = f"The masks hold {len(legend.classes):,} values, and {VOID} classes is the limit."
+        problems.add("classes", f"{message} If they number objects, merge them with `classes`.")
     return legend
 
 
@@ -83,7 +74,7 @@ def _listed_values(listed: list[Ink], inks: list[Ink]) -> Classes:
     """What each name of a class list stands for: its colour if the masks use those, and else its index."""
     if any(ink.name for ink in inks):
         return {}
-    colours = {ink.colour for ink in inks if ink.level != 0}
+    colours = {ink.look for ink in inks if ink.level != 0}
     rgb = any(ink.number is None and ink.level is None for ink in inks)
     by_colour = rgb or any(entry.colour in colours for entry in listed if entry.colour)
     if len(listed) == 2 and not by_colour:
@@ -105,14 +96,22 @@ def _in_index_order(names: Sequence[str], inks: list[Ink], indices: Sequence[int
     }
 
 
-def _expand(classes: Classes, names: Classes) -> Classes:
-    """Replace each name by the values that it stands for."""
+def _declared_values(
+    declared: Mapping[str, Sequence[Value]] | Sequence[str], inks: list[Ink], aliases: Aliases
+) -> Classes:
+    if isinstance(declared, Mapping):
+        classes = _expand(_triples_as_colours(declared, inks), aliases)
+    elif aliases.keys() >= set(declared) or any(ink.name for ink in inks):
+        classes = _expand({name: [name] for name in declared}, aliases)
+    else:
+        classes = _in_index_order(declared, inks)
+    return _with_background(classes) if any(ink.name == BACKGROUND for ink in inks) else classes
+
+
+def _expand(classes: Classes, aliases: Aliases) -> Classes:
+    """Replace each class name, and each index of a class list, by the values that it stands for."""
     return {
-        name: [
-            part
-            for value in values
-            for part in (names.get(value, [value]) if isinstance(value, str) else [value])
-        ]
+        name: [part for value in values for part in aliases.get(value, [value])]
         for name, values in classes.items()
     }
 
@@ -168,19 +167,14 @@ def _is_reordered(inks: list[Ink]) -> bool:
 
 def _with_palette_colours(legend: Legend, inks: list[Ink]) -> Legend:
     """What a palette's index means, its colour means too, so that RGB files agree with palette files."""
-    lists = {label: list(values) for label, values in enumerate(legend.classes.values())}
-    lists[VOID] = list(legend.void)
-    for ink in inks:
-        label = legend.label_of(ink)
-        if (
-            label is not None
-            and ink.colour
-            and Ink(colour=ink.colour) in inks
-            and ink.colour not in legend.labels
-        ):
-            lists[label] += [ink.colour] if ink.number is not None else []
-    void = lists.pop(VOID)
-    return replace(legend, classes=dict(zip(legend.classes, lists.values(), strict=True)), void=void)
+    open_colours = {ink.colour for ink in inks if ink.number is None} - legend.labels.keys()
+    entries = [ink for ink in inks if ink.number is not None and ink.colour and ink.colour in open_colours]
+
+    def colours(label: int) -> list[Value]:
+        return [str(ink.colour) for ink in entries if legend.label_of(ink) == label]
+
+    classes = {name: values + colours(label) for label, (name, values) in enumerate(legend.classes.items())}
+    return replace(legend, classes=classes, void=legend.void + colours(VOID))
 
 
 def _check_overlaps(classes: Classes, void: list[Value], problems: Problems) -> None:
@@ -199,11 +193,11 @@ def _check_coverage(legend: Legend, census: Census, problems: Problems) -> None:
     if unknown and all(legend.label_of(ink) in (None, VOID) for ink in census.pixels):
         declared = some(value for values in legend.classes.values() for value in values)
         found = some(unknown, 30)
-        problems.add("classes", f"The classes ({declared}) match nothing in the masks, which hold {found}.")
+        problems.add("classes", f"The classes ({declared}) match nothing. The masks hold {found}.")
         return
     for ink in unknown:
         problems.add(
             "values without a class",
-            f"The value {ink} belongs to no class. It covers {counted(census.pixels[ink], 'pixel')}, for example "
-            f"in {census.example[ink]}. Add it to `classes` or to `void`.",
+            f"The value {ink} belongs to no class. It covers {counted(census.pixels[ink], 'pixel')}, "
+            f"for example in {census.example[ink]}. Add it to `classes` or to `void`.",
         )

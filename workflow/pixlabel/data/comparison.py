@@ -11,12 +11,12 @@ from pixlabel.data.annotations import MaskSource, Shape
 from pixlabel.data.census import Census, inspect_mask
 from pixlabel.data.class_lists import IGNORE, read_class_lists
 from pixlabel.data.classes import settle, with_found_classes
-from pixlabel.data.inventory import MASK_TYPES, find_class_lists
+from pixlabel.data.inventory import MASK_TYPES, find_class_lists, find_files
 from pixlabel.data.label_maps import read_labels, read_legend
 from pixlabel.data.legend import Legend
 from pixlabel.data.masks import Ink, Mask, tabulate
 from pixlabel.data.noise import examine
-from pixlabel.data.pairing import Pairing, file_source, pair
+from pixlabel.data.pairing import Pairing, file_source, pair_files
 from pixlabel.data.problems import Problems, counted, some
 from pixlabel.data.settings import Dataset
 from pixlabel.data.values import Value
@@ -25,8 +25,7 @@ from pixlabel.grid import VOID, Array
 from pixlabel.parallel import thread_map
 
 log = logging.getLogger(__name__)
-_OURS = "class:"  # sets the names in our files apart from values, since a class may be called `#808000`
-Sources = dict[str, tuple[MaskSource, MaskSource]]
+_OURS = "class:"  # marks the names in our own files, since a class may be called `#808000`
 
 
 def paired_masks(
@@ -36,28 +35,59 @@ def paired_masks(
 
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
-    settings = _settings(predicted, truth, void, classes)
-    problems = Problems()
-    pairing = pair([predicted], [truth], problems, image_types=MASK_TYPES)
+    settings, problems = _settings(predicted, truth, void, classes), Problems()
+    predictions = find_files([predicted], MASK_TYPES, "predictions")
+    pairing = pair_files(predictions, list(find_files([truth], MASK_TYPES, "masks")), problems)
     _warn_of_unpaired(pairing)
-    stored: dict[str, None] = {}
-    sources: Sources = {}
-    for name, source in pairing.masks.items():
-        with problems.gathering("unusable masks"):
-            sources[name] = _by_name(file_source(pairing.images[name]), stored), _by_name(source, stored)
-    census, shapes = _inspect_all(sources, problems)
-    if stored:
-        legend = _from_models(list(map(Legend.from_json, stored)), settings, census, problems)
+    pairs = _Pairs(pairing, problems)
+    if pairs.models:
+        legend = _legend_of_models(pairs, settings, problems)
     else:
+        census = pairs.truth if settings.classes else pairs.truth + pairs.predicted
         listed = read_class_lists(find_class_lists([truth]))
         legend = settle(census, settings.classes, settings.void, listed, problems)
+        _warn_of_strangers(pairs, legend)
     problems.raise_if_any()
 
     def translate(name: str) -> tuple[str, Array, Array]:
-        ours, theirs = (source.read(shapes[name]) for source in sources[name])
+        ours, theirs = (source.read(pairs.shapes[name]) for source in pairs.sources[name])
         return name, ours.translated(legend.table(ours)[0]), theirs.translated(legend.table(theirs)[0])
 
-    return tuple(legend.classes), thread_map(translate, sources)
+    return tuple(legend.classes), thread_map(translate, pairs.sources)
+
+
+class _Pairs:
+    """A first reading of all the pairs."""
+
+    def __init__(self, pairing: Pairing, problems: Problems) -> None:
+        self.models: dict[str, Legend] = {}
+        self.sources: dict[str, tuple[MaskSource, MaskSource]] = {}
+        self.shapes: dict[str, Shape] = {}
+        self.predicted, self.truth = Census(), Census()
+        for name, source in pairing.masks.items():
+            with problems.gathering("unusable masks"):
+                self._add(name, self._by_name(file_source(pairing.images[name])), self._by_name(source))
+
+    def _add(self, name: str, ours: MaskSource, theirs: MaskSource) -> None:
+        mask = ours.read(None)
+        self.sources[name], self.shapes[name] = (ours, theirs), mask.codes.shape
+        self.predicted.add(examine(mask, ours.title), ours.title)
+        self.truth.add(inspect_mask(theirs, ours.title, mask.codes.shape), theirs.title)
+
+    def _by_name(self, source: MaskSource) -> MaskSource:
+        """A label file of ours is read by its classes' names."""
+        text = read_legend(source.path) if source.is_file else ""
+        if not text:
+            return source
+        if text not in self.models:
+            self.models[text] = Legend.from_json(text)
+        names = {label: _OURS + name for label, name in enumerate(self.models[text].classes)}
+
+        def read(_: Shape | None) -> Mask:
+            codes, labels, counts = tabulate(read_labels(source.path))
+            return Mask(codes, [Ink(name=names.get(label, IGNORE)) for label in labels], counts)
+
+        return replace(source, read=read)
 
 
 def _settings(predicted: str, truth: str, void: Sequence[str], classes: Any) -> Dataset:
@@ -69,72 +99,59 @@ def _settings(predicted: str, truth: str, void: Sequence[str], classes: Any) -> 
         ) from None
 
 
+def _legend_of_models(pairs: _Pairs, settings: Dataset, problems: Problems) -> Legend:
+    """The model's classes in its order, then any others that the truth holds."""
+    models = list(pairs.models.values())
+    source = (
+        settle(pairs.truth, settings.classes, settings.void, [], problems) if settings.classes else models[0]
+    )
+    values = {name: source.classes.get(name, []) for model in (*models, source) for name in model.classes}
+    if _holds_indices(pairs.truth, source):
+        values = {name: [label] for label, name in enumerate(values)}
+    void = [*source.void, *settings.void]
+    classes: dict[str, list[Value]] = {}
+    for name, own in values.items():
+        if name in map(str, settings.void) or (own and set(own) <= set(void)):
+            void += [*own, name, _OURS + name]
+        else:
+            classes[name] = [*own, name, _OURS + name]
+    known = Legend(classes, void, source.by_index)
+    whole = with_found_classes(known, pairs.truth)
+    if extra := [name for name in whole.classes if name not in classes]:
+        if len(whole.classes) > VOID or all(
+            known.label_of(ink) in (None, VOID) for ink in pairs.truth.pixels
+        ):
+            problems.add(
+                "classes", f"The truth's values ({some(extra)}) are not those that the model learnt from."
+            )
+        else:
+            log.warning(
+                "The model has no class for %s in the truth, so those pixels count as wrong.", some(extra)
+            )
+    return whole
+
+
+def _holds_indices(truth: Census, legend: Legend) -> bool:
+    """Whether a model of colours or names meets truth that was converted to its class indices."""
+    plain = all(ink.colour is None and ink.name is None for ink in truth.pixels)
+    numbered = any(isinstance(value, int) for values in legend.classes.values() for value in values)
+    return plain and not numbered and any(legend.label_of(ink) is None for ink in truth.pixels)
+
+
 def _warn_of_unpaired(pairing: Pairing) -> None:
     for files, noun, lack in (
         (pairing.unmasked, "prediction", "truth"),
         (pairing.spare, "mask", "a prediction"),
     ):
         if files and pairing.masks:
-            log.warning("Not scored: %s without %s: %s", counted(len(files), noun), lack, some(files, 3))
+            log.warning("Not scored: %s without %s: %s.", counted(len(files), noun), lack, some(files, 3))
 
 
-def _by_name(source: MaskSource, stored: dict[str, None]) -> MaskSource:
-    """Read a file of ours by its classes' names, and note its legend in `stored`."""
-    text = read_legend(source.path) if source.path == source.title else ""
-    if not text:
-        return source
-    stored[text] = None
-
-    def read(_: Shape | None) -> Mask:
-        names = dict(enumerate(Legend.from_json(text).classes))
-        codes, labels, counts = tabulate(read_labels(source.path))
-        return Mask(
-            codes, [Ink(name=_OURS + names[label] if label in names else IGNORE) for label in labels], counts
+def _warn_of_strangers(pairs: _Pairs, legend: Legend) -> None:
+    """Predictions of 0 and 1 against truth of 0 and 255 would otherwise just score badly."""
+    true = {legend.label_of(ink) for ink in pairs.truth.pixels} | {VOID}
+    if strangers := [ink for ink in pairs.predicted.pixels if legend.label_of(ink) not in true]:
+        log.warning(
+            "The predictions hold %s, which the truth never does. Those pixels count as wrong.",
+            some(strangers),
         )
-
-    return replace(source, read=read)
-
-
-def _inspect_all(sources: Sources, problems: Problems) -> tuple[Census, dict[str, Shape]]:
-    census, shapes = Census(), {}
-    for name, (ours, theirs) in sources.items():
-        with problems.gathering("unusable masks"):
-            mask = ours.read(None)
-            shapes[name] = mask.codes.shape
-            census.add(examine(mask, ours.title), ours.title)
-            census.add(inspect_mask(theirs, ours.title, shapes[name]), theirs.title)
-    return census, shapes
-
-
-def _from_models(models: list[Legend], settings: Dataset, census: Census, problems: Problems) -> Legend:
-    """The model's classes in its order, then any others that the truth holds."""
-    names = list(dict.fromkeys(name for model in models for name in model.classes))
-    foreign = [ink for ink in census.pixels if not (ink.name or "").startswith((_OURS, IGNORE))]
-    legend = (
-        models[0]
-        if settings.classes is None
-        else settle(census.only(foreign), settings.classes, settings.void, [], problems)
-    )
-    values: dict[str, list[Value]] = {name: [_OURS + name, name] for name in names}
-    for name, own in legend.classes.items():
-        values.setdefault(name, []).extend(own)
-    if all(ink.colour is None and ink.name is None for ink in foreign) and _has_only_colours(legend):
-        for label, name in enumerate(names):  # the truth was converted to the model's indices
-            values[name].append(label)
-    void = [*legend.void, *(part for value in settings.void for part in (value, *values.get(str(value), [])))]
-    void += [part for own in values.values() if set(own[2:]) and set(own[2:]) <= set(void) for part in own]
-    known = Legend(
-        {name: own for name, own in values.items() if not set(own) <= set(void)}, void, legend.by_index
-    )
-    whole = with_found_classes(known, census)
-    if extra := [name for name in whole.classes if name not in known.classes]:
-        if len(whole.classes) > VOID or all(known.label_of(ink) in (None, VOID) for ink in foreign):
-            problems.add(
-                "classes", f"The truth holds {some(extra)}, and none of the model's values. Give `classes`."
-            )
-        log.warning("The truth holds values that the model has no class for: %s. Are they void?", some(extra))
-    return whole
-
-
-def _has_only_colours(legend: Legend) -> bool:
-    return not any(isinstance(value, int) for values in legend.classes.values() for value in values)

@@ -80,7 +80,7 @@ def _choose(count: int, channels: Channels, *, alpha: bool, pages: int) -> tuple
         if pages == 1 and colours in (1, 3):
             return tuple(range(colours))
         raise InputError(f"has {found}. Name one to three of them, from 0 to {count - 1}, with `channels`.")
-    if colours == 1 and max(channels) < 3:  # grey stands for its RGB form
+    if colours == 1 and count <= max(channels) < 3:  # grey stands for its RGB form
         return (0,) * len(channels)
     if max(channels) >= count:
         raise InputError(f"has {found}, counted from 0, but `channels` asks for band {max(channels)}.")

@@ -73,11 +73,19 @@ def name_files(files: dict[str, str]) -> dict[str, str]:
 def find_class_lists(sources: Sequence[str]) -> list[str]:
     """The label maps that lie in each folder of masks, or else beside it."""
     found = []
-    for source in sources:
-        folder = source if os.path.isdir(source) else _fixed_folder(source)
+    for source in map(os.path.expanduser, sources):
+        folder = source if os.path.isdir(source) else split_glob(source)[0]
         places = [os.path.join(folder, up, name) for up in ("", os.pardir) for name in CLASS_LISTS]
         found += [path for path in map(os.path.normpath, places) if os.path.isfile(path)][:1]
     return list(dict.fromkeys(found))
+
+
+def split_glob(pattern: str) -> tuple[str, str]:
+    """The leading folders of a glob, and the rest. A folder that exists is meant literally."""
+    folder = os.path.dirname(pattern)
+    while _WILDCARD.search(folder) and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    return os.path.join(folder, ""), pattern[len(folder) :].lstrip("/")
 
 
 def stem(path: str) -> str:
@@ -98,8 +106,8 @@ def _below(source: str, types: tuple[str, ...], what: str) -> dict[str, str]:
         folder = os.path.join(source, "")
         paths = list(_walk(folder, types, frozenset()))
     elif _WILDCARD.search(source):
-        folder = os.path.join(_fixed_folder(source), "")
-        paths = list(_expand(folder, source[len(folder) :].lstrip("/"), types))
+        folder, pattern = split_glob(source)
+        paths = list(_expand(folder, pattern, types))
     else:
         raise InputError(
             f"{source}, given for the {what}, does not exist. Check the path from {os.getcwd()}."
@@ -109,14 +117,6 @@ def _below(source: str, types: tuple[str, ...], what: str) -> dict[str, str]:
             f"{source} holds no {what}. Check the path; these types are read: {' '.join(types)}."
         )
     return {path: path[len(folder) :] for path in sorted(paths)}
-
-
-def _fixed_folder(pattern: str) -> str:
-    """The leading folders of a glob. One that exists is meant literally, whatever its name holds."""
-    folder = os.path.dirname(pattern)
-    while _WILDCARD.search(folder) and not os.path.isdir(folder):
-        folder = os.path.dirname(folder)
-    return folder
 
 
 def _expand(folder: str, pattern: str, types: tuple[str, ...]) -> Iterator[str]:

@@ -4,9 +4,10 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import takewhile
 
 from pixlabel.data.annotations import MaskSource, coco_sources, read_labelme
 from pixlabel.data.inventory import IMAGE_TYPES, MASK_TYPES, find_files, name_files, stem
@@ -21,9 +22,11 @@ _MASK_AFFIX = re.compile(rf"^{_MASK_WORD}[ _.-]+|(?:[ _.-]+{_MASK_WORD}|_l)+$", 
 _IMAGE_AFFIX = re.compile(
     r"^(?:image|img|raw)[ _.-]+|[ _.-]+(?:image|img|raw|rgb|leftimg8bit)$", re.IGNORECASE
 )
+_MARKED = re.compile(rf"(?:^|[/ _.-]){_MASK_WORD}\d*(?:$|[/ _.-])|annot/|_l$", re.IGNORECASE)
 _FOLDER_ROLE = re.compile(rf"[ _.-]*(?:{_MASK_WORD}|images?|imgs?|photos?|raw)$", re.IGNORECASE)
 
-Key = tuple[tuple[str, ...], Hashable]  # folders, and what is compared of the file's name
+Folders = tuple[str, ...]
+Keys = Sequence[Hashable]
 
 
 @dataclass(frozen=True)
@@ -38,19 +41,17 @@ class Pairing:
 
 
 def pair(
-    images: Sequence[str],
-    masks: Sequence[str],
-    problems: Problems,
-    *,
-    image_types: tuple[str, ...] = IMAGE_TYPES,
-    apart: Sequence[str] = (),
+    images: Sequence[str], masks: Sequence[str], problems: Problems, apart: Sequence[str] = ()
 ) -> Pairing:
     """`apart` are files that may lie among the masks but are none, such as split lists."""
     image_files, mask_files = (
-        find_files(images, image_types, "images"),
+        find_files(images, IMAGE_TYPES, "images"),
         find_files(masks, MASK_TYPES, "masks"),
     )
-    image_files, mask_paths = _divide(image_files, list(mask_files), apart)
+    return pair_files(*_divide(image_files, list(mask_files), apart), problems)
+
+
+def pair_files(image_files: dict[str, str], mask_paths: list[str], problems: Problems) -> Pairing:
     named = name_files(image_files)
     sources = _sources(mask_paths, {_stem(path) for path in image_files}, problems)
     matches = _match(list(named.values()), [source.path for source in sources])
@@ -125,58 +126,80 @@ def _masks_among(paths: set[str]) -> set[str]:
     root = os.path.commonpath([os.path.dirname(path) for path in paths])
     photos = {path for path in paths if path.lower().endswith((".jpg", ".jpeg", ".webp"))}
     photo_stems = set(map(stem, photos))
-    marked = re.compile(rf"(?:^|[/ _.-]){_MASK_WORD}\d*(?:$|[/ _.-])|annot/|_l$", re.IGNORECASE)
-    by_name = {path for path in paths if marked.search(stem(path)[len(root) :])}
-    return by_name or {path for path in paths - photos if stem(path) in photo_stems}
+    twins = {path for path in paths - photos if stem(path) in photo_stems}
+    marked = {path for path in paths if _MARKED.search(stem(path)[len(root) :])}
+    # `class_1.png` is an image after all, if `class_1_mask.png` lies beside it.
+    owners = {_MASK_AFFIX.sub("", stem(path)) for path in marked if _MASK_AFFIX.search(stem(path))}
+    owners |= set(map(stem, twins))
+    return twins | {path for path in marked if stem(path) not in owners}
 
 
 def _match(images: list[str], masks: list[str]) -> list[list[int]]:
     """For each image, the masks that the first rule to find any gives it."""
-    if not images or not masks:
-        return [[] for _ in images]
-    image_stems, mask_stems = list(map(_stem, images)), list(map(_stem, masks))
-    image_folders, mask_folders = _folders(images), _folders(masks)
-    if not set(image_folders) & set(mask_folders) or not any(image_folders) or not any(mask_folders):
-        image_folders, mask_folders = [()] * len(images), [()] * len(masks)
-    exact = set(image_stems)
-    plain_images = [_IMAGE_AFFIX.sub("", name) for name in image_stems]
-    plain_masks = [name if name in exact else _MASK_AFFIX.sub("", name) for name in mask_stems]
-    rules: list[tuple[Sequence[Hashable], Sequence[Hashable]]] = [
-        (image_stems, [name if name in exact else _without_extension(name) for name in plain_masks]),
-        (plain_images, plain_masks),
-        (image_stems, _without_common_ending(mask_stems)),
-        (_without_common_ending(image_stems), _without_common_ending(mask_stems)),
-        (list(map(_numbers, image_stems)), list(map(_numbers, mask_stems))),
-    ]
     matches: list[list[int]] = [[] for _ in images]
-    for image_keys, mask_keys in rules:
-        taken = {mask for found in matches for mask in found}
-        index: dict[Key, list[int]] = defaultdict(list)
-        for mask, key in enumerate(zip(mask_folders, mask_keys, strict=True)):
+    if not images or not masks:
+        return matches
+    image_stems, mask_stems = list(map(_stem, images)), list(map(_stem, masks))
+    folder_rules = _folder_rules(images, masks)
+    for image_names, mask_names in _name_rules(image_stems, mask_stems):
+        for image_folders, mask_folders in folder_rules:
+            taken = {mask for found in matches for mask in found}
             # Where other files pair by name, cat_3 and dog_3 share no more than a number.
-            if (
-                mask not in taken
-                and key[1]
-                and not (taken and _is_numbers(key) and _has_words(mask_stems[mask]))
-            ):
-                index[key].append(mask)
-        keys = zip(image_folders, image_keys, strict=True)
-        matches = [found or index.get(key, []) for found, key in zip(matches, keys, strict=True)]
-        if all(matches):
-            break
+            wary = bool(taken) and isinstance(mask_names[0], tuple)
+            index = defaultdict(list)
+            for mask, (folder, name) in enumerate(zip(mask_folders, mask_names, strict=True)):
+                if name and mask not in taken and not (wary and _has_words(mask_stems[mask])):
+                    index[folder, name].append(mask)
+            keys = zip(image_folders, image_names, strict=True)
+            matches = [found or index.get(key, []) for found, key in zip(matches, keys, strict=True)]
+            if all(matches):
+                return matches
     return matches
 
 
-def _folders(paths: list[str]) -> list[tuple[str, ...]]:
+def _name_rules(images: list[str], masks: list[str]) -> Iterator[tuple[Keys, Keys]]:
+    """What has to be equal in two names, from the strictest rule to the loosest."""
+    exact = set(images)
+    plain = [name if name in exact else _without_extension(_MASK_AFFIX.sub("", name)) for name in masks]
+    yield images, plain
+    yield [_IMAGE_AFFIX.sub("", name) for name in images], plain
+    yield images, _without_common_ending(masks)
+    yield _without_common_ending(images), _without_common_ending(masks)
+    image_numbers, mask_numbers = list(map(_numbers, images)), list(map(_numbers, masks))
+    yield image_numbers, mask_numbers
+    if len(image_numbers[0]) != len(mask_numbers[0]):
+        yield _varying(image_numbers), _varying(mask_numbers)
+
+
+def _folder_rules(images: list[str], masks: list[str]) -> list[tuple[Keys, Keys]]:
+    """Folders have to agree, unless the two sides are not sorted into the same ones."""
+    image_folders, mask_folders = _folders(images), _folders(masks)
+    if not any(mask_folders):
+        mask_folders = [_counterpart(masks[0], image_folders)] * len(masks)
+    elif not any(image_folders):
+        image_folders = [_counterpart(images[0], mask_folders)] * len(images)
+    if any(image_folders) and any(mask_folders) and set(image_folders) & set(mask_folders):
+        return [(image_folders, mask_folders)]
+    return [(image_folders, mask_folders), ([()] * len(images), [()] * len(masks))]
+
+
+def _folders(paths: list[str]) -> list[Folders]:
     """The folders that set each file apart from others of its side: `train` for `data/trainannot/a.png`."""
     parts = {folder: os.path.abspath(folder).split("/") for folder in set(map(os.path.dirname, paths))}
-    head = len(os.path.commonprefix(list(parts.values())))
-    tail = len(os.path.commonprefix([names[head:][::-1] for names in parts.values()]))
-    own = {
-        folder: tuple(filter(None, (_FOLDER_ROLE.sub("", name) for name in names[head : len(names) - tail])))
-        for folder, names in parts.items()
-    }
+    head = _common_length(parts.values())
+    tail = _common_length(names[head:][::-1] for names in parts.values())
+    own = {folder: _without_roles(names[head : len(names) - tail]) for folder, names in parts.items()}
     return [own[os.path.dirname(path)] for path in paths]
+
+
+def _counterpart(path: str, others: list[Folders]) -> Folders:
+    """Which of the other side's folders a side with a single folder mirrors, if any."""
+    own = _without_roles(os.path.abspath(path).split("/")[:-1])
+    return max((folders for folders in set(others) if own[-len(folders) :] == folders), key=len, default=())
+
+
+def _without_roles(folders: list[str]) -> Folders:
+    return tuple(filter(None, (_FOLDER_ROLE.sub("", name) for name in folders)))
 
 
 def _without_extension(name: str) -> str:
@@ -185,17 +208,24 @@ def _without_extension(name: str) -> str:
 
 
 def _without_common_ending(names: list[str]) -> list[str]:
-    common = os.path.commonprefix([name[::-1] for name in names])[::-1]
+    common = names[0][len(names[0]) - _common_length(name[::-1] for name in names) :]
     ending = re.search(r"[ _.-][^\W\d_].*", common)
     return [name.removesuffix(ending[0]) for name in names] if ending else names
+
+
+def _common_length(sequences: Iterable[Sequence[str]]) -> int:
+    """How many leading items all the sequences share."""
+    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False))))
 
 
 def _numbers(name: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", name)))
 
 
-def _is_numbers(key: Key) -> bool:
-    return isinstance(key[1], tuple)
+def _varying(numbers: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """Leave out numbers that are the same in every name, such as a year."""
+    constant = {place for place, column in enumerate(zip(*numbers, strict=False)) if len(set(column)) == 1}
+    return [tuple(number for place, number in enumerate(row) if place not in constant) for row in numbers]
 
 
 def _has_words(name: str) -> bool:

@@ -20,8 +20,9 @@ _GOLDEN_ANGLE = 0.381966
 def class_colours(legend: Legend, inks: Iterable[Ink], listed: Iterable[Ink]) -> tuple[Colour, ...]:
     """The masks' own colours, unless they are all grey or too dark to tell apart. `inks`: commonest first."""
     own: dict[int | None, Colour] = {}
-    for ink in [*inks, *map(Ink.of, legend.labels), *(Ink(entry.number, entry.colour) for entry in listed)]:
-        if (colour := colour_of(ink.colour or "")) and colour not in own.values():
+    candidates = [(ink, ink.colour) for ink in (*inks, *map(Ink.of, legend.labels))]
+    for ink, text in candidates + [(Ink(entry.number), entry.colour) for entry in listed]:
+        if (colour := colour_of(text or "")) and colour not in own.values():
             own.setdefault(legend.label_of(ink), colour)
     if not any(max(colour) - min(colour) >= 32 for colour in own.values()):
         own = {}

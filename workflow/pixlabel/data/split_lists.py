@@ -1,5 +1,6 @@
 """Splits that the user spells out with list files, folders or globs."""
 
+import glob
 import os
 import re
 import unicodedata
@@ -9,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pixlabel.data.decoding import decoding
-from pixlabel.data.inventory import MASK_TYPES, stem
+from pixlabel.data.inventory import MASK_TYPES, split_glob, stem
 from pixlabel.data.problems import Problems, some
 from pixlabel.data.records import Split
 
@@ -35,12 +36,14 @@ def named_splits(
 
 
 def _matching(pattern: str, places: Mapping[str, str]) -> list[str]:
-    whole = os.path.abspath(os.path.expanduser(pattern))
-    if os.path.isdir(whole):
-        return [name for name, path in places.items() if path.startswith(whole + "/")]
-    by_path = [
-        name for name, path in places.items() if fnmatchcase(os.path.relpath(path), os.path.relpath(whole))
-    ]
+    """The images below a folder, or those whose path, or failing that whose name, fits a glob."""
+    pattern = os.path.expanduser(pattern)
+    if os.path.isdir(pattern):
+        folder = os.path.join(os.path.abspath(pattern), "")
+        return [name for name, path in places.items() if path.startswith(folder)]
+    folder, rest = split_glob(pattern)
+    whole = os.path.join(glob.escape(os.path.abspath(folder)), rest.replace("**/", "*"))
+    by_path = [name for name, path in places.items() if fnmatchcase(path, whole)]
     return by_path or [
         name
         for name, path in places.items()

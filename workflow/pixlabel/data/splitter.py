@@ -1,7 +1,7 @@
 """Divide images among train, validation and test by shares.
 
-Images are ranked by a hash of their name or group, and each split takes a stretch of that ranking. One more image
-therefore moves few others.
+Images are ranked by a hash of their name or group, and each split takes a stretch of that ranking.
+One more image therefore moves few others.
 """
 
 import hashlib

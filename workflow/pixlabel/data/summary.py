@@ -7,13 +7,13 @@ from pixlabel.data.records import SPLITS, Survey
 
 
 def summary(survey: Survey) -> str:
-    samples = survey.samples
+    samples, reading = survey.samples, survey.reading
     sizes = Counter(sample.split for sample in samples)
     area = sum(sample.height * sample.width for sample in samples)
     width = max(len(name) for name in (*survey.classes, "(void)"))
     lines = [
         f"{counted(len(samples), 'image')} with masks: " + ", ".join(f"{sizes[s]:,} {s}" for s in SPLITS),
-        f"{counted(len(survey.classes), 'class')}, with their share of the pixels and their images in each split:",
+        f"{counted(len(survey.classes), 'class')}, with their share of the pixels, and their images:",
         f"  {'':{width}}  {'pixels':>7}" + "".join(f"{split:>12}" for split in SPLITS),
     ]
     for label, name in enumerate(survey.classes):
@@ -23,8 +23,6 @@ def summary(survey: Survey) -> str:
     lines.append(
         f"  {'(void)':{width}}  {1 - sum(sum(sample.class_pixels) for sample in samples) / area:7.2%}"
     )
-    if survey.reading.white is not None:
-        lines.append(
-            f"Deep images are scaled from {survey.reading.black:g} (black) to {survey.reading.white:g} (white)."
-        )
+    if reading.white is not None:
+        lines.append(f"Images deeper than 8 bits: black is {reading.black:g}, white {reading.white:g}.")
     return "\n".join([*lines, *survey.notes])

@@ -1,22 +1,22 @@
 """Read and check a whole dataset once, and leave its truth in one clean form."""
 
 import hashlib
+import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 
+from pixlabel.data import notes
 from pixlabel.data.annotations import MaskSource, Shape
 from pixlabel.data.census import Census, inspect_mask
 from pixlabel.data.class_lists import read_class_lists
 from pixlabel.data.classes import settle
 from pixlabel.data.depth import Range, common_scale, value_range
-from pixlabel.data.images import read_bands, three_bands
+from pixlabel.data.images import Channels, read_bands, three_bands
 from pixlabel.data.inventory import find_class_lists
 from pixlabel.data.label_maps import is_intact, write_labels
 from pixlabel.data.legend import Legend
@@ -24,16 +24,18 @@ from pixlabel.data.masks import Ink
 from pixlabel.data.noise import Findings
 from pixlabel.data.pairing import Pairing, pair
 from pixlabel.data.palette import class_colours
-from pixlabel.data.problems import Problems, counted, some
+from pixlabel.data.problems import Problems, some
 from pixlabel.data.records import Colour, Reading, Sample, Split, Survey
 from pixlabel.data.settings import Dataset
 from pixlabel.data.split_lists import named_splits
 from pixlabel.data.splitter import Member, divide
 from pixlabel.data.summary import summary
 from pixlabel.errors import InputError
+from pixlabel.grid import Array
 from pixlabel.parallel import thread_map
 
 __all__ = ["summary", "survey"]
+_PIXELS_AT_ONCE = 150_000_000  # over all threads; a pixel takes about 13 bytes while its files are decoded
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +60,8 @@ def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
     pairing = pair(dataset.images, dataset.masks, problems, apart=lists)
     fixed = named_splits(selectors, pairing.images, problems)
     groups = _groups(dataset.group, pairing, problems)
-    pictures, census = _inspect_all(pairing, dataset.channels, problems)
+    workers = _affordable_threads(pairing, dataset.channels)
+    pictures, census = _inspect_all(pairing, dataset.channels, workers, problems)
     listed: list[Ink] = []
     with problems.gathering("unreadable class lists"):
         listed = read_class_lists(find_class_lists(dataset.masks))
@@ -70,7 +73,7 @@ def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
     def store(name: str) -> _Truth:
         return _store_truth(pairing.masks[name], pictures[name].shape, legend, colours, truth)
 
-    truths = dict(zip(pictures, thread_map(store, pictures), strict=True))
+    truths = dict(zip(pictures, thread_map(store, pictures, at_most=workers), strict=True))
     members = [
         Member(
             name, frozenset(np.flatnonzero(found.class_pixels).tolist()), groups[name], pictures[name].digest
@@ -97,13 +100,14 @@ def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
         values for sample in samples if sample.split == "train" and (values := pictures[sample.name].values)
     ]
     reading = Reading(dataset.channels, *common_scale(ranges)) if ranges else Reading(dataset.channels)
-    notes = [
-        *_left_out(pairing, truths, splits),
-        *_mask_notes(truths, legend, census, dataset),
-        *_leaks(members, splits),
-        *_missing_classes(samples, list(legend.classes)),
-    ]
-    return Survey(tuple(legend.classes), colours, reading, samples, tuple(notes), legend.to_json())
+    remarks = (
+        *notes.left_out(pairing, {member.name for member in members}, splits),
+        *notes.noise({name: found.noise for name, found in truths.items() if found.noise}),
+        *notes.idle_void(dataset.void, legend, census),
+        *notes.leaks(members, splits),
+        *notes.missing_classes(samples, list(legend.classes)),
+    )
+    return Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json())
 
 
 def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[str, str]:
@@ -118,11 +122,21 @@ def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[s
     return groups
 
 
+def _affordable_threads(pairing: Pairing, channels: Channels) -> int | None:
+    """Judged by the largest file. If that cannot be read, the inspection says so."""
+    paths = filter(os.path.exists, (pairing.images[name] for name in pairing.masks))
+    try:
+        height, width, _ = read_bands(max(paths, key=os.path.getsize, default=""), channels).shape
+    except InputError:
+        return None
+    return max(_PIXELS_AT_ONCE // (height * width), 1)
+
+
 def _inspect_all(
-    pairing: Pairing, channels: tuple[int, ...] | None, problems: Problems
+    pairing: Pairing, channels: Channels, workers: int, problems: Problems
 ) -> tuple[dict[str, _Picture], Census]:
     pictures, census = {}, Census()
-    inspected = thread_map(partial(_inspect, pairing, channels), pairing.masks)
+    inspected = thread_map(partial(_inspect, pairing, channels), pairing.masks, at_most=workers)
     for name, (picture, findings, faults) in zip(pairing.masks, inspected, strict=True):
         for kind, message in faults.items():
             problems.add(kind, message)
@@ -134,7 +148,7 @@ def _inspect_all(
 
 
 def _inspect(
-    pairing: Pairing, channels: tuple[int, ...] | None, name: str
+    pairing: Pairing, channels: Channels, name: str
 ) -> tuple[_Picture | None, Findings | None, dict[str, str]]:
     picture, findings, faults = None, None, {}
     try:
@@ -148,13 +162,13 @@ def _inspect(
     return picture, findings, faults
 
 
-def _picture(path: str, channels: tuple[int, ...] | None) -> _Picture:
+def _picture(path: str, channels: Channels) -> _Picture:
     pixels = three_bands(bands := read_bands(path, channels))
     values = None if bands.dtype == np.uint8 else value_range(bands)
     return _Picture(pixels.shape[:2], _digest(pixels), values)
 
 
-def _digest(pixels: np.ndarray) -> bytes:
+def _digest(pixels: Array) -> bytes:
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(pixels.data)
     return digest.digest()[:16]
@@ -189,61 +203,3 @@ def _check_learnable(training: list[Member], legend: Legend) -> None:
             f"The masks hold only the class {some(legend.classes)}, and labelling needs two. "
             "Mark a second class, or take the background out of `void`."
         )
-
-
-def _left_out(pairing: Pairing, truths: dict[str, _Truth], splits: dict[str, Split]) -> Iterator[str]:
-    unused = [name for name in truths if name not in splits]
-    for noun, reason, files in (
-        ("image", "without a mask", pairing.unmasked),
-        ("mask", "without an image", pairing.spare),
-        ("image", "whose mask is all void", [name for name in unused if not any(truths[name].class_pixels)]),
-        ("image", "in no split", [name for name in unused if any(truths[name].class_pixels)]),
-    ):
-        if files:
-            yield f"Left out {counted(len(files), noun)} {reason}: {some(files)}."
-
-
-def _mask_notes(truths: dict[str, _Truth], legend: Legend, census: Census, dataset: Dataset) -> Iterator[str]:
-    if noisy := {name: found.noise for name, found in truths.items() if found.noise}:
-        yield (
-            f"Mask noise (blended edges or JPEG): {counted(sum(noisy.values()), 'pixel')} went to the nearest class "
-            f"or to void, in {some(noisy, 5)}. If a thin class was taken for noise, name it in `classes`."
-        )
-    spellings = {value for ink in census.pixels for value in (*ink, ink.level, ink.look)}
-    if idle := [value for value in dataset.void if value in legend.void and value not in spellings]:
-        yield f"No mask holds the void value {some(idle)}."
-
-
-def _leaks(members: list[Member], splits: dict[str, Split]) -> Iterator[str]:
-    for what, key in (
-        ("A duplicate picture is", attrgetter("picture")),
-        ("One group is", attrgetter("group")),
-    ):
-        alike = defaultdict(list)
-        for member in members:
-            if member.name in splits:
-                alike[key(member)].append(member.name)
-        leaks = [names for names in alike.values() if len({splits[name] for name in names}) > 1]
-        if leaks:
-            sets = (
-                " = ".join(f"{name} ({splits[name]})" for name in _one_of_each(names, splits))
-                for names in leaks
-            )
-            yield f"{what} in more than one split, which flatters the scores: {some(sets)}."
-
-
-def _one_of_each(names: list[str], splits: dict[str, Split]) -> list[str]:
-    return list({splits[name]: name for name in names}.values())
-
-
-def _missing_classes(samples: tuple[Sample, ...], classes: list[str]) -> Iterator[str]:
-    consequences = {
-        "train": "training image, so never predicted",
-        "test": "test image, so left out of the means",
-    }
-    for split, consequence in consequences.items():
-        counts = [sample.class_pixels for sample in samples if sample.split == split]
-        if absent := [
-            name for name, *pixels in zip(classes, *counts, strict=True) if pixels and not any(pixels)
-        ]:
-            yield f"In no {consequence}: {some(absent, 30)}."
