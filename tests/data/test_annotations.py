@@ -42,6 +42,13 @@ def test_labelme_shapes():
     assert run(**folders, classes={"thing": ["sky", "cat"]}).classes == ("thing", "background")
 
 
+def test_a_name_is_one_class_however_its_accent_is_stored():
+    shapes = [
+        (name, "rectangle", [[0, 9 * n], [5, 9 * n + 5]]) for n, name in enumerate(["cafe\u0301 ", "caf\xe9"])
+    ]
+    assert run(**labelme(*shapes)).classes == ("background", "café")
+
+
 def test_labelme_faults():
     assert "cuboid of 1 points" in refusal(**labelme(("cat", "cuboid", [[1, 1]])))
     assert "is 64×48, but set/a.png is 32×24" in refusal(**labelme(imageHeight=48, imageWidth=64))

@@ -113,6 +113,10 @@ def test_the_scale_holds_any_range_and_uses_much_of_it(low, high):
 def test_floats_of_another_scale_are_refused():
     with pytest.raises(InputError, match="values up to 1, but the training images go to 4095"):
         as_rgb(GREY / 255, Reading(white=4095))
+    for name, pixels in {"a": GREY * np.uint16(16), "b": GREY / np.float32(255)}.items():
+        save(f"images/{name}.tif", pixels)
+        save(f"masks/{name}.png", BANDS)
+    assert "images/b.tif holds values up to 1" in refusal()
 
 
 @pytest.mark.parametrize("layout", ["samples", "planes", "pages"])

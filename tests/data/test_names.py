@@ -170,13 +170,18 @@ def test_split_globs_and_a_carved_validation_set():
 
 
 def test_split_list_faults():
-    with_masks({f"{name}.png": BANDS for name in ("a", "x/b", "y/b")})
+    with_masks({f"{name}.png": BANDS for name in ("a", "x/b", "y/b", "x/c")})
     message = refusal(
-        split={"train": save("train.txt", "a\ntypo\nb"), "test": save("test.txt", "a"), "validation": "v/*"}
+        split={
+            "train": save("train.txt", "a\ntypo\nb\ny/c"),
+            "test": save("test.txt", "a"),
+            "validation": "v/*",
+        }
     )
     for part in (
         "line 2: no image is called typo",
         "line 3: b may be x/b, y/b",
+        "no image is called y/c",
         "a is in both train and test",
         "v/*",
     ):

@@ -26,6 +26,13 @@ def test_counts_are_exact_and_a_rare_class_is_in_train_and_test(seed):
     assert splits["i2"] == "train"
 
 
+def test_a_rare_class_gets_its_share_of_training():
+    for seed in range(20):
+        splits = divide(members([{0, 1}] * 5 + [{0}] * 95), {"validation": 0.1, "test": 0.45}, seed)
+        rare = Counter(splits[f"i{n}"] for n in range(5))
+        assert rare["train"] >= 2 and rare["test"] >= 1
+
+
 @pytest.mark.parametrize("count, expected", [(1, (1, 0, 0)), (2, (1, 0, 1)), (3, (2, 0, 1)), (7, (4, 1, 2))])
 def test_few_images(count, expected):
     assert sizes(divide(members([{0}] * count), USUAL, 0)) == expected

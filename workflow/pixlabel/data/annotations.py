@@ -17,7 +17,7 @@ from PIL import Image, ImageDraw
 
 from pixlabel.data.decoding import check_size, decoding
 from pixlabel.data.masks import Ink, Mask, tabulate
-from pixlabel.data.values import BACKGROUND
+from pixlabel.data.values import BACKGROUND, clean_name
 from pixlabel.errors import InputError
 from pixlabel.grid import Array
 
@@ -97,10 +97,10 @@ def _by_id(entries: list[Json], what: str) -> dict[str, Json]:
 
 
 def _name(label: object) -> str:
-    name = "" if label is None else str(label).strip()
+    name = "" if label is None else clean_name(str(label))
     if not name:
         raise InputError("has a shape or category without a name. Name it.")
-    return BACKGROUND if name == "_background_" else name
+    return name
 
 
 def _named(name: str, number: int | None) -> Ink:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pixlabel.data.decoding import decoding
 from pixlabel.data.masks import Ink
-from pixlabel.data.values import BACKGROUND, parse_value, spell
+from pixlabel.data.values import clean_name, parse_value, spell
 from pixlabel.errors import InputError
 
 IGNORE = "__ignore__"
-_COLOURED = re.compile(r"(?P<name>.+?)\s*:\s*(?P<colour>\d+\s*,\s*\d+\s*,\s*\d+)?\s*(:[^:]*){0,2}")
+_COLOURED = re.compile(r"(?P<name>.+?)\s*:\s*(?P<colour>\d+\s*,\s*\d+\s*,\s*\d+)\s*(:[^:]*){0,2}")
 _NUMBERED = re.compile(r"(?P<number>\d+)[\s:,;=]+(?P<name>\S.*)")
 
 
@@ -43,21 +43,17 @@ def _read(path: str) -> list[Ink]:
 
 
 def _entries(lines: list[str]) -> list[Ink]:
+    lines = [line.removesuffix(":::") for line in lines]  # a label map without colours
     if any(re.search(r"\d\W+\d+\W+\d|::", line) for line in lines):
         return [_coloured(index, line) for index, line in enumerate(lines)]
     numbered = list(filter(None, map(_NUMBERED.fullmatch, lines)))
     if len(numbered) == len(lines):
-        return [Ink(int(match["number"]), name=_name(match["name"])) for match in numbered]
-    return [Ink(index, name=_name(line)) for index, line in enumerate(lines)]
+        return [Ink(int(match["number"]), name=clean_name(match["name"])) for match in numbered]
+    return [Ink(index, name=clean_name(line)) for index, line in enumerate(lines)]
 
 
 def _coloured(index: int, line: str) -> Ink:
     match = _COLOURED.fullmatch(line)
-    if not match or (not match["colour"] and re.search(r":.*\d", line)):
+    if not match:
         raise InputError(f"has the line {line!r}. Write each class as name:red,green,blue::")
-    return Ink(index, str(parse_value(match["colour"])) if match["colour"] else None, _name(match["name"]))
-
-
-def _name(text: str) -> str:
-    name = text.strip('"')
-    return BACKGROUND if name == "_background_" else name
+    return Ink(index, str(parse_value(match["colour"])), clean_name(match["name"]))

@@ -9,7 +9,7 @@ from pixlabel.data.class_lists import IGNORE, voc_colour
 from pixlabel.data.legend import VOC_BORDER, Legend
 from pixlabel.data.masks import Ink
 from pixlabel.data.problems import Problems, counted, some
-from pixlabel.data.values import BACKGROUND, Value, colour_of, spell
+from pixlabel.data.values import BACKGROUND, Value, clean_name, colour_of, spell
 from pixlabel.grid import VOID
 
 Declared = dict[str, tuple[Value, ...]] | tuple[str, ...] | None
@@ -102,7 +102,7 @@ def _declared_values(
     if isinstance(declared, Mapping):
         classes = _expand(_triples_as_colours(declared, inks), aliases)
     elif aliases.keys() >= set(declared) or any(ink.name for ink in inks):
-        classes = _expand({name: [name] for name in declared}, aliases)
+        classes = _expand({name: [clean_name(name)] for name in declared}, aliases)
     else:
         classes = _in_index_order(declared, inks)
     return _with_background(classes) if any(ink.name == BACKGROUND for ink in inks) else classes

@@ -27,6 +27,8 @@ def decoding(path: str | Path, what: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path} {error}") from None
+    except KeyError as error:
+        raise InputError(f"{path} cannot be read as {what}: it lacks {error}. Export it again.") from None
     except MemoryError:
         raise
     except Exception as error:  # on damaged files, decoders raise nearly every kind

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pixlabel.errors import InputError
 from pixlabel.grid import Array
 
 Range = tuple[float, float]
@@ -40,6 +41,14 @@ def common_scale(ranges: Iterable[Range]) -> Range:
     if high < 16:
         return black, _power_of_two(high)
     return black, max(_power_of_two(high + 1) - 1, 255.0)
+
+
+def check_units(values: Range, white: float, source: str) -> None:
+    """An image of fractions would turn black on the scale of integer images."""
+    if white >= 255 and 0 < values[1] <= 1:
+        raise InputError(
+            f"{source} holds values up to 1, but the training images go to {white:g}. Rescale it."
+        )
 
 
 def eight_bits(pixels: Array, black: float, white: float) -> tuple[Array, float]:

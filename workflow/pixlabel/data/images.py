@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pixlabel.data.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
-from pixlabel.data.depth import common_scale, eight_bits, value_range
+from pixlabel.data.depth import check_units, common_scale, eight_bits, value_range
 from pixlabel.data.records import Reading
 from pixlabel.errors import InputError
 from pixlabel.grid import Array
@@ -94,10 +94,8 @@ def _finished(bands: Array, reading: Reading, source: str) -> Array:
         black, white = common_scale([value_range(bands)])
     else:
         black, white = reading.black, reading.white
-    if bands.dtype.kind == "f" and white >= 255 and 0 < value_range(bands)[1] <= 1:
-        raise InputError(
-            f"{source} holds values up to 1, but the training images go to {white:g}. Rescale it."
-        )
+    if bands.dtype.kind == "f":
+        check_units(value_range(bands), white, source)
     levels, beyond = eight_bits(bands, black, white)
     if beyond > 0.01:
         message = (

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 MASK_TYPES = (*IMAGE_TYPES, ".gif", ".npy", ".txt", ".csv", ".json")
-CLASS_LISTS = ("labelmap.txt", "class_names.txt")
+CLASS_LISTS = ("labelmap.txt", "class_names.txt", "labelmap.TXT", "class_names.TXT")
 _WILDCARD = re.compile(r"[*?[]")
 
 

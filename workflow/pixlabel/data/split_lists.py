@@ -54,15 +54,10 @@ def _matching(pattern: str, places: Mapping[str, str]) -> list[str]:
 def _listed(file: str, places: Mapping[str, str], problems: Problems) -> list[str]:
     with decoding(file, "a list of names in UTF-8"):
         lines = Path(file).read_text(encoding="utf-8-sig").splitlines()
-    names = {_normal(name): name for name in places}
-    endings = defaultdict(list)
-    for name, path in places.items():
-        for ending in {*_endings(_normal(path)), *_endings(stem(_normal(path)))}:
-            endings[ending].append(name)
+    index = _Index(places)
     listed = []
     for number, line in enumerate(map(_normal, map(str.strip, lines)), start=1):
-        candidates = ([names[key]] if key in names else endings.get(key) for key in _spellings(line))
-        found = next(filter(None, candidates), [])
+        found = index.find(line)
         if len(found) == 1:
             listed += found
         elif found:
@@ -84,11 +79,34 @@ def _endings(path: str) -> Iterator[str]:
     return ("/".join(parts[start:]) for start in range(len(parts)))
 
 
-def _spellings(line: str) -> Iterator[str]:
-    """From the most literal reading of a line to the loosest. An image's path may precede its mask's."""
-    columns = re.fullmatch(r"(.+?\.[a-zA-Z]{3,4})[\s,;]+\S.*/.*", line)
-    for text in (line, line.strip('",;'), columns[1] if columns else line):
-        for ending in _endings(text):
-            yield ending
-            if ending.lower().endswith(MASK_TYPES):
-                yield stem(ending)
+class _Index:
+    """Finds images by their name, or by the end of their path, with or without an extension."""
+
+    def __init__(self, places: Mapping[str, str]) -> None:
+        self.names = {_normal(name): name for name in places}
+        self.endings: dict[str, list[str]] = defaultdict(list)
+        for name, path in places.items():
+            for ending in {*_endings(_normal(path)), *_endings(stem(_normal(path)))}:
+                self.endings[ending].append(name)
+
+    def find(self, line: str) -> list[str]:
+        columns = re.fullmatch(
+            r"(.+?\.[a-zA-Z]{3,4})[\s,;]+\S.*/.*", line
+        )  # an image's path, then its mask's
+        for text in (line, line.strip('",;'), columns[1] if columns else line):
+            for ending in _endings(text):
+                # A path from another machine may start elsewhere, but must hold the image's whole name.
+                found = [
+                    name
+                    for name in self._exactly(ending)
+                    if ending == text or name.count("/") <= ending.count("/")
+                ]
+                if found:
+                    return found
+        return []
+
+    def _exactly(self, text: str) -> list[str]:
+        for key in (text, stem(text) if text.lower().endswith(MASK_TYPES) else text):
+            if found := [self.names[key]] if key in self.names else self.endings.get(key):
+                return found
+        return []

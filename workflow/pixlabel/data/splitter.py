@@ -6,10 +6,12 @@ One more image therefore moves few others.
 
 import hashlib
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pixlabel.data.records import SPLITS, Split
+
+_ENOUGH = 5  # past this many training images of a class, chance decides
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,10 @@ def divide(members: Sequence[Member], shares: Mapping[Split, float], seed: int) 
     _take(units, "test", max(test, shares["test"] > 0))
     _take(units[::-1], "validation", validation)
     balance = _Balance(units)
-    for split in ("train", "test"):
-        for label in sorted(balance.holders, key=lambda label: (len(balance.holders[label]), label)):
-            if not balance.held[split][label] and balance.sizes[split]:
-                balance.supply(label, split)
+    balance.meet("train", lambda holders: 1, at_any_cost=True)
+    balance.meet("test", lambda holders: 1)
+    share = 1 - sum(shares.values())
+    balance.meet("train", lambda holders: min(max(int(share * holders), 1), _ENOUGH))
     return {name: unit.split for unit in units for name in unit.names}
 
 
@@ -82,30 +84,38 @@ def _take(units: list[_Unit], split: Split, wanted: int) -> None:
 
 
 class _Balance:
-    """Exchanges units until train, and then test, hold every class that they can."""
+    """Exchanges units between splits, so that chance does not starve one of a rare class."""
 
     def __init__(self, units: list[_Unit]) -> None:
         self.units = units
         self.sizes = Counter(unit.split for unit in units)
         self.held: dict[Split, Counter[int]] = {split: Counter() for split in SPLITS}
+        self.needs: dict[Split, dict[int, int]] = {split: {} for split in SPLITS}
         self.holders: dict[int, list[_Unit]] = {}
         for unit in units:
             self.held[unit.split].update(unit.classes)
             for label in unit.classes:
                 self.holders.setdefault(label, []).append(unit)
 
-    def supply(self, label: int, split: Split) -> None:
-        for unit in sorted(self.holders[label], key=self._losses):
+    def meet(self, split: Split, need: Callable[[int], int], *, at_any_cost: bool = False) -> None:
+        """Give `split` as many units of each class as `need` asks for, given how many there are."""
+        self.needs[split] = {label: need(len(holders)) for label, holders in self.holders.items()}
+        for label in sorted(self.holders, key=lambda label: (len(self.holders[label]), label)):
+            for _ in range(self.needs[split][label] - self.held[split][label] if self.sizes[split] else 0):
+                self._supply(label, split, at_any_cost)
+
+    def _supply(self, label: int, split: Split, at_any_cost: bool) -> None:
+        for unit in sorted((unit for unit in self.holders[label] if unit.split != split), key=self._losses):
+            if self._losses(unit):
+                return
             source = unit.split
-            if split == "test" and source == "train" and self._losses(unit):
-                continue
             self._move(unit, split)
             others = (other for other in self.units if other.split == split and other is not unit)
             if spare := self._spare(others, len(unit.names)):
                 self._move(spare, source)
                 return
             # Learning a class comes before exact counts, but not before having something to test on.
-            if split == "train" and (source == "validation" or self.sizes[source]):
+            if at_any_cost and (source == "validation" or self.sizes[source]):
                 return
             self._move(unit, source)
 
@@ -114,8 +124,9 @@ class _Balance:
         return min(spare, key=lambda unit: abs(len(unit.names) - size), default=None)
 
     def _losses(self, unit: _Unit) -> int:
-        """How many classes its split would lose with it. Validation can do without any."""
-        return 0 if unit.split == "validation" else sum(self.held[unit.split][c] == 1 for c in unit.classes)
+        """How many of the needs met so far its split would miss without it."""
+        held, needs = self.held[unit.split], self.needs[unit.split]
+        return sum(held[label] <= needs.get(label, 0) for label in unit.classes)
 
     def _move(self, unit: _Unit, split: Split) -> None:
         self.held[unit.split].subtract(unit.classes)

@@ -15,7 +15,7 @@ from pixlabel.data.annotations import MaskSource, Shape
 from pixlabel.data.census import Census, inspect_mask
 from pixlabel.data.class_lists import read_class_lists
 from pixlabel.data.classes import settle
-from pixlabel.data.depth import Range, common_scale, value_range
+from pixlabel.data.depth import Range, check_units, common_scale, value_range
 from pixlabel.data.images import Channels, read_bands, three_bands
 from pixlabel.data.inventory import find_class_lists
 from pixlabel.data.label_maps import is_intact, write_labels
@@ -43,6 +43,7 @@ class _Picture:
     shape: Shape
     digest: bytes  # of the pixels, so equal across file formats
     values: Range | None  # of a file deeper than 8 bits
+    floating: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,10 +97,7 @@ def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
         for name, path in pairing.images.items()
         if name in splits
     )
-    ranges = [
-        values for sample in samples if sample.split == "train" and (values := pictures[sample.name].values)
-    ]
-    reading = Reading(dataset.channels, *common_scale(ranges)) if ranges else Reading(dataset.channels)
+    reading = _reading(samples, pictures, dataset.channels)
     remarks = (
         *notes.left_out(pairing, {member.name for member in members}, splits),
         *notes.noise({name: found.noise for name, found in truths.items() if found.noise}),
@@ -133,7 +131,7 @@ def _affordable_threads(pairing: Pairing, channels: Channels) -> int | None:
 
 
 def _inspect_all(
-    pairing: Pairing, channels: Channels, workers: int, problems: Problems
+    pairing: Pairing, channels: Channels, workers: int | None, problems: Problems
 ) -> tuple[dict[str, _Picture], Census]:
     pictures, census = {}, Census()
     inspected = thread_map(partial(_inspect, pairing, channels), pairing.masks, at_most=workers)
@@ -165,7 +163,7 @@ def _inspect(
 def _picture(path: str, channels: Channels) -> _Picture:
     pixels = three_bands(bands := read_bands(path, channels))
     values = None if bands.dtype == np.uint8 else value_range(bands)
-    return _Picture(pixels.shape[:2], _digest(pixels), values)
+    return _Picture(pixels.shape[:2], _digest(pixels), values, bands.dtype.kind == "f")
 
 
 def _digest(pixels: Array) -> bytes:
@@ -193,6 +191,21 @@ def _split(members: list[Member], fixed: dict[str, Split], dataset: Dataset) -> 
     pool = [member for member in members if fixed.get(member.name, unnamed) == "train"]
     named = {member.name: fixed[member.name] for member in members if member.name in fixed}
     return named | (divide(pool, dataset.split.held_out(), dataset.seed) if pool else {})
+
+
+def _reading(samples: tuple[Sample, ...], pictures: dict[str, _Picture], channels: Channels) -> Reading:
+    deep = {sample: values for sample in samples if (values := pictures[sample.name].values)}
+    training = [values for sample, values in deep.items() if sample.split == "train"]
+    if not training:
+        return Reading(channels)
+    black, white = common_scale(training)
+    problems = Problems()
+    for sample, values in deep.items():
+        with problems.gathering("images on another scale"):
+            if pictures[sample.name].floating:
+                check_units(values, white, sample.image)
+    problems.raise_if_any()
+    return Reading(channels, black, white)
 
 
 def _check_learnable(training: list[Member], legend: Legend) -> None:

@@ -1,6 +1,7 @@
 """How users spell what a mask holds: a number, a colour or a name."""
 
 import re
+import unicodedata
 
 from pixlabel.data.records import Colour
 
@@ -19,6 +20,12 @@ def colour_of(value: Value) -> Colour | None:
     return red, green, blue
 
 
+def clean_name(text: str) -> str:
+    """One line without control codes, with accents in one form, so that equal names compare equal."""
+    name = " ".join(re.sub(r"[\x00-\x1f]", " ", unicodedata.normalize("NFC", text)).split())
+    return BACKGROUND if name == "_background_" else name
+
+
 def parse_value(given: object) -> Value:
     """The one spelling of a value that came from YAML or the command line."""
     if given is None or given == "":
@@ -34,7 +41,7 @@ def parse_value(given: object) -> Value:
         return text.lower()
     if text.startswith("#") or re.fullmatch(r"[(\[]?[\d\s]+,[\d\s,]*[)\]]?", text):
         return _parse_triple(text)
-    return BACKGROUND if text == "_background_" else text
+    return clean_name(text)
 
 
 def _parse_triple(text: str) -> str:
