@@ -54,7 +54,9 @@ def test_nearest_agrees_with_all_distances():
     rng = np.random.default_rng(0)
     points, centres = rng.random((3000, 5), np.float32), rng.random((20, 5), np.float32)
     distances = np.linalg.norm(points[:, None] - centres, axis=2)
-    np.testing.assert_allclose(distances[range(3000), nearest(points, centres)], distances.min(axis=1), atol=1e-5)
+    np.testing.assert_allclose(
+        distances[range(3000), nearest(points, centres)], distances.min(axis=1), atol=1e-5
+    )
 
 
 def test_kmeans_ends_on_the_means_of_its_clusters_with_any_number_of_threads():

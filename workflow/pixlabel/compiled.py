@@ -1,11 +1,16 @@
-"""The decorator for inner loops."""
+"""The decorator for inner loops, and a cache of their machine code that many jobs can share."""
 
+import hashlib
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+FAST_BUT_KEEPS_INFINITIES = {"contract", "reassoc", "nsz", "arcp"}
 
 
 def kernel(function: Function) -> Function:
@@ -13,6 +18,25 @@ def kernel(function: Function) -> Function:
 
     A kernel calls only kernels of its own file, because numba's cache watches no other.
     """
-    fast_but_keeps_infinities = {"contract", "reassoc", "nsz", "arcp"}
-    compile_lazily = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fast_but_keeps_infinities)
-    return cast(Function, compile_lazily(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=FAST_BUT_KEEPS_INFINITIES)(function)
+    with suppress(RuntimeError):  # nowhere to write, not even the user's cache: compile in each process
+        compiled._cache = FunctionCache(function)
+        compiled._cache._cache_file.__class__ = _FilesNamedByKey
+    return cast(Function, compiled)
+
+
+class _FilesNamedByKey(IndexDataCacheFile):
+    """numba numbers its files and lists them in an index. Jobs that compile at the same time, for two types
+    or two kinds of processor, can take the same number, and later jobs then run the wrong code."""
+
+    def save(self, key: object, data: object) -> None:
+        self._save_data(self._name(key), data)
+
+    def load(self, key: object) -> object:
+        with suppress(OSError):
+            return self._load_data(self._name(key))
+        return None
+
+    def _name(self, key: object) -> str:
+        identity = repr((key, self._source_stamp, self._version)).encode()
+        return str(self._data_name(int(hashlib.sha256(identity).hexdigest()[:16], 16)))

@@ -44,7 +44,9 @@ class Window(NamedTuple):
 
     def within(self, outer: "Window") -> "Window":
         """The same pixels, counted from the corner of `outer`."""
-        return Window(self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left)
+        return Window(
+            self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left
+        )
 
     def slices(self, stride: int = 1) -> tuple[slice, slice]:
         """The cells of a grid that this window touches."""
@@ -61,7 +63,9 @@ def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:
         step = cells(cells(length, cells(length, side)), align) * align
         return [(start, min(start + step, length)) for start in range(0, length, step)]
 
-    return [Window(top, left, bottom, right) for top, bottom in spans(shape[0]) for left, right in spans(shape[1])]
+    return [
+        Window(top, left, bottom, right) for top, bottom in spans(shape[0]) for left, right in spans(shape[1])
+    ]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Dataclasses of arrays in HDF5: one JSON outline, and a dataset for each array. Loading runs no stored code."""
+"""Dataclasses of arrays in HDF5: a JSON outline, and a dataset for each array. Loading runs no code."""
 
 import json
 import types
@@ -21,8 +21,15 @@ Stored = TypeVar("Stored")
 @contextmanager
 def creating(path: Path) -> Iterator[h5py.File]:
     # Files appear by rename and never change, so they need none of HDF5's locks, which fail on NFS.
-    with atomically(path) as partial, h5py.File(partial, "w", locking=False) as file:
-        yield file
+    with atomically(path) as partial:
+        file = h5py.File(partial, "w", locking=False)
+        try:
+            yield file
+        finally:
+            try:
+                file.close()
+            except RuntimeError as error:  # how h5py reports a full disk at this point
+                raise OSError(f"{path} could not be written: {error}") from None
 
 
 def opened(path: Path) -> h5py.File:
