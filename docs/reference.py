@@ -1,0 +1,41 @@
+"""Rewrites the tables of keys in configuration.md from the config models: `python docs/reference.py`."""
+
+import json
+import re
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from pixlabel.configuration.experiment import Outline
+from pixlabel.configuration.project import Configuration
+from pixlabel.data.settings import Dataset
+from pixlabel.methods.catalogue import CHOICES
+
+PAGE = Path(__file__).with_name("configuration.md")
+START = "<!-- docs/reference.py writes the rest of this page. -->"
+
+
+def table(title: str, model: type[BaseModel]) -> str:
+    rows = [f"### {title}\n", "| Key | Default | Meaning |", "|---|---|---|"]
+    for key, field in model.model_fields.items():
+        default = field.get_default(call_default_factory=True)
+        if isinstance(default, BaseModel):
+            default = default.model_dump()
+        shown = "required" if field.is_required() else "" if default in (None, (), {}) else f"`{_yaml(default)}`"
+        rows.append(f"| `{key}` | {shown} | {' '.join((field.description or '').split())} |")
+    return "\n".join(rows) + "\n"
+
+
+def _yaml(value: object) -> str:
+    return re.sub('"', "", json.dumps(value))
+
+
+def page() -> str:
+    models = {"The top level": Configuration, "A dataset": Dataset, "Every experiment": Outline}
+    models |= {f"`{line}`": choice for line, choice in CHOICES.items()}
+    introduction = PAGE.read_text(encoding="utf-8").partition(START)[0]
+    return "\n".join([f"{introduction}{START}\n", *(table(title, model) for title, model in models.items())])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

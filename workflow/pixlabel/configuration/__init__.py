@@ -1,0 +1,1 @@
+"""What users write in a config file, checked and expanded into experiments."""
