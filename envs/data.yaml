@@ -1,0 +1,16 @@
+# Downloading and checking datasets.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - imagecodecs>=2024.6
+  - libopencv=*=headless* # cluster nodes have no libGL
+  - numba>=0.60
+  - numpy>=2.0
+  - pillow>=10.4
+  - platformdirs>=4
+  - pooch>=1.8
+  - py-opencv>=4.10
+  - pycocotools>=2.0.8
+  - pydantic>=2.7
+  - tifffile>=2024.8
+  - tqdm>=4.66

@@ -1,0 +1,18 @@
+# Features, training and labelling.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - h5py>=3.11
+  - imagecodecs>=2024.6
+  - libopencv=*=headless* # cluster nodes have no libGL
+  - numba>=0.60
+  - numpy>=2.0
+  - pillow>=10.4
+  - py-opencv>=4.10
+  - pydantic>=2.7
+  - scikit-image>=0.24
+  - scikit-learn>=1.5
+  - scipy>=1.13
+  - threadpoolctl>=3.5
+  - tifffile>=2024.8
+  - tqdm>=4.66

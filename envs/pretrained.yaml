@@ -1,0 +1,18 @@
+# The jobs that run a pretrained backbone. conda picks a GPU build of PyTorch where it finds CUDA.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - h5py>=3.11
+  - huggingface_hub>=0.30
+  - imagecodecs>=2024.6
+  - libopencv=*=headless* # cluster nodes have no libGL
+  - numba>=0.60
+  - numpy>=2.0
+  - pillow>=10.4
+  - py-opencv>=4.10
+  - pydantic>=2.7
+  - pytorch>=2.4
+  - safetensors>=0.4
+  - threadpoolctl>=3.5
+  - tifffile>=2024.8
+  - tqdm>=4.66

@@ -1,0 +1,16 @@
+# Tables, figures and the report.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - h5py>=3.11
+  - imagecodecs>=2024.6
+  - jinja2>=3.1
+  - libopencv=*=headless* # cluster nodes have no libGL
+  - matplotlib-base>=3.8
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=10.4
+  - py-opencv>=4.10
+  - pydantic>=2.7
+  - tifffile>=2024.8
+  - tqdm>=4.66

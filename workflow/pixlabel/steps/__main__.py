@@ -1,0 +1,37 @@
+"""Runs one job: `python -m pixlabel.steps results/cache/<step>/<key>/job.json [THREADS]`."""
+
+import json
+import logging
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from pixlabel import receipts
+from pixlabel.errors import InputError
+from pixlabel.parallel import start_libraries_on_one_thread, using_threads
+
+
+def run(job_file: Path, threads: int) -> None:
+    job, folder = json.loads(job_file.read_bytes()), job_file.parent
+    module, _, name = job["function"].partition(":")
+    step = getattr(import_module(f"pixlabel.steps.{module}"), name)
+    started = time.process_time()
+    with using_threads(threads):
+        elsewhere = step(folder, **job["arguments"]) or ()
+    receipts.issue(folder, elsewhere, time.process_time() - started)
+
+
+def main(job_file: str, threads: str = "1") -> None:
+    start_libraries_on_one_thread()
+    logging.basicConfig(format="%(message)s")
+    try:
+        run(Path(job_file), int(threads))
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

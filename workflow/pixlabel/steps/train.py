@@ -1,0 +1,16 @@
+"""Classifiers and priors, from the training images."""
+
+from pathlib import Path
+from typing import Any
+
+from pixlabel import storage
+from pixlabel.registry import part_class
+from pixlabel.steps.examples import training_set
+from pixlabel.steps.parts import keywords
+
+
+def fit(
+    folder: Path, kind: str, settings: dict[str, Any], examples: dict[str, Any], whole_images: bool
+) -> None:
+    training = training_set(examples, whole_images=whole_images)
+    storage.save(folder / "part.h5", part_class(kind).fit(training, **keywords(settings)))
