@@ -1,0 +1,114 @@
+"""Small datasets, and two ways to run the workflow on them: through Snakemake, or in this process."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from pixlabel.planning.plan import OWN, Plan
+from pixlabel.planning.tasks import JOB
+from pixlabel.steps.__main__ import run
+
+ROOT = Path(__file__).parent.parent
+COLOURS = np.array([(200, 60, 50), (60, 170, 70), (60, 80, 200), (220, 210, 90)])
+
+# Each method, shrunk until it trains in a moment.
+QUICK = {
+    "local_global": {"words": 16},
+    "textonboost": {"textons": 8, "rounds": 12, "candidates": 20},
+    "combined": {},
+    "scikit_image": {"trees": 3, "pixels_per_image": 5000},
+}
+
+
+def scene(seed, shape=(48, 64), classes=3):
+    """A noisy image of wavy bands, and its labels."""
+    rng = np.random.default_rng(seed)
+    rows, columns = np.indices(shape)
+    wave = 4 * np.sin(columns / 9 + rng.uniform(0, 6))
+    labels = ((rows + wave + rng.uniform(0, 60)) // 20 % classes).astype(np.uint8)
+    image = COLOURS[labels] + rng.normal(0, 25, (*shape, 3))
+    return image.clip(0, 255).astype(np.uint8), labels
+
+
+def save(path, array):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(array).save(path)
+
+
+def read(path):
+    with Image.open(path) as picture:
+        return np.array(picture)
+
+
+def write_dataset(folder, count=12, first=0, **keys):
+    for seed in range(first, first + count):
+        image, labels = scene(seed, **keys)
+        save(folder / "images" / f"{seed:03}.png", image)
+        save(folder / "masks" / f"{seed:03}.png", labels)
+
+
+def configuration(method="textonboost", dataset=None, **keys):
+    return {
+        "datasets": {"bands": {"images": "images", "masks": "masks"} | (dataset or {})},
+        "experiments": {"one": {"dataset": "bands", "method": method} | QUICK.get(method, {}) | keys},
+    }
+
+
+def write_configuration(folder, config):
+    (folder / "config.yaml").write_text(json.dumps(config))
+
+
+def pending(config):
+    """Survey the datasets, then give the tasks that are left to run, each after its inputs."""
+    plan = Plan(config, await_survey=lambda key: None)
+    plan.check([OWN])
+    finish(_unfinished(plan.surveys([OWN])))
+    publications = plan.publications([OWN]).values()
+    plan.prepare(publications)
+    return _unfinished(publications, always=publications)
+
+
+def finish(tasks, threads=1):
+    for task in tasks:
+        run(task.folder / JOB, threads)
+
+
+def build(config, threads=1):
+    """Build the experiments in the current folder, without the report. Gives the tasks that computed."""
+    tasks = [task for task in pending(config) if task.step != "report" and task.name != ".report"]
+    finish(tasks, threads)
+    return [task for task in tasks if task.step != "publish"]
+
+
+def _unfinished(targets, always=()):
+    ordered = {}
+
+    def visit(task):
+        if task.folder not in ordered:
+            for needed in task.inputs:
+                visit(needed)
+            ordered[task.folder] = task
+
+    for target in targets:
+        visit(target)
+    return [task for task in ordered.values() if task in always or not Path(task.receipt).exists()]
+
+
+def pixlabel(folder, *words, check=True, **options):
+    command = [sys.executable, "-m", "pixlabel", *map(str, words)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+    done.text = done.stdout + done.stderr
+    assert not check or done.returncode == 0, done.text
+    assert "Traceback" not in done.text, done.text
+    return done
+
+
+def labels_in(folder):
+    return {
+        os.fspath(path.relative_to(folder)): read(path).tolist() for path in sorted(folder.rglob("*.png"))
+    }

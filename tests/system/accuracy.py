@@ -1,0 +1,44 @@
+"""Floors under the accuracy on real data, a little below the figures in docs/results.md."""
+
+import json
+
+import pytest
+
+from pixlabel.data.download import data_folder
+from pixlabel.planning.plan import study_datasets
+from support import pixlabel, write_configuration
+
+FLOORS = {
+    ("msrc21", "local_global"): {"class_average_accuracy": 0.725, "pixel_accuracy": 0.762},
+    ("msrc9", "textonboost"): {"pixel_accuracy": 0.84},
+    ("msrc21", "combined"): {"class_average_accuracy": 0.80, "pixel_accuracy": 0.86},
+}
+
+
+@pytest.mark.parametrize(("dataset", "method"), FLOORS)
+def test_accuracy_on_the_test_split(dataset, method, tmp_path):
+    experiments = {"one": {"dataset": dataset, "method": method}}
+    write_configuration(tmp_path, {"datasets": study_datasets("comparison"), "experiments": experiments})
+    pixlabel(tmp_path, "run", "--cores", "all", "results/one/metrics.json")
+    metrics = json.loads((tmp_path / "results/one/metrics.json").read_text())
+    for metric, floor in FLOORS[dataset, method].items():
+        assert metrics[metric] >= floor
+
+
+@pytest.mark.parametrize(
+    ("images", "masks", "a_class"),
+    [
+        ("coco/images", "coco/instances.json", "person"),
+        ("labelme/data_annotated", "labelme/data_annotated", "bus"),
+        ("labelme/data_dataset_voc/JPEGImages", "labelme/data_dataset_voc/SegmentationClass", "bus"),
+        ("stanford/images", "stanford/labels", "7"),
+        ("sstem/raw", "sstem/labels", "255"),
+    ],
+)
+def test_real_datasets_train_as_they_lie(images, masks, a_class, tmp_path):
+    quickly = ["--method", "textonboost", "--set", "rounds=20", "--scale", "0.5"]
+    pixlabel(tmp_path, "train", data_folder() / images, data_folder() / masks, "-o", "model.h5", *quickly)
+    pixlabel(tmp_path, "label", "model.h5", data_folder() / images, "-o", "out")
+    summary = json.loads(pixlabel(tmp_path, "score", "out/labels", data_folder() / masks, "--json").stdout)
+    assert a_class in summary["classes"]
+    assert summary["pixel_accuracy"] > 0.4

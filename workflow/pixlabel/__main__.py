@@ -1,0 +1,5 @@
+import sys
+
+from pixlabel.cli import main
+
+sys.exit(main())

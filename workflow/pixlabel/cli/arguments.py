@@ -1,0 +1,163 @@
+"""The command line's options and their help."""
+
+import argparse
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from typing import Any
+
+from pixlabel.errors import InputError
+from pixlabel.parallel import available_cores
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"pixlabel {version('pixlabel')}")
+        parser.exit()
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="pixlabel",
+        description="Learn from images and their masks, then give every pixel of new images a class.",
+        epilog="Exit codes: 0 done, 1 bad input or a failed step, 2 bad usage, 130 interrupted.",
+    )
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, examples: Sequence[str], more: str = "") -> ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.\n{more}",
+            epilog="\n  ".join(["examples:", *(f"pixlabel {name} {example}" for example in examples)]),
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    _train(
+        command(
+            "train",
+            "train a model on images and their masks",
+            [
+                "photos masks -o model.h5",
+                "photos instances.json -o model.h5",
+                "raw scribbles -o model.h5 --void 0",
+            ],
+            "With ten images or more, a tenth is held back for calibration, and its score is printed.",
+        )
+    )
+    _label(command("label", "label images with a model", ["model.h5 new_photos -o labelled --overlays"]))
+    _score(command("score", "score labels against the true masks", ["labelled/labels masks"]))
+    command(
+        "run",
+        "run the workflow in this folder",
+        [
+            "--cores 16",
+            "--cores 16 --configfile mine.yaml",
+            "--cores 16 papers",
+            "--profile slurm --sdm conda",
+        ],
+        "It takes Snakemake's arguments. Without --configfile it reads ./config.yaml, or builds the demo.",
+    )
+    command(
+        "prune",
+        "delete the intermediates that the configuration no longer uses",
+        ["", "--configfile mine.yaml", "all papers"],
+        "Name the config file and the targets whose intermediates should stay, as for `pixlabel run`.",
+    )
+    return top
+
+
+def _train(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("images", metavar="IMAGES", help="a folder or a quoted glob")
+    add("masks", metavar="MASKS", help="a folder or quoted glob of masks or LabelMe files, or a COCO file")
+    add("-o", "--output", required=True, metavar="MODEL.h5", help="the model file to write")
+    add(
+        "--method",
+        default="combined",
+        metavar="M",
+        help="combined (default), dinov2, textonboost or local_global",
+    )
+    add("--group", metavar="REGEX", help="images whose names share this match are held back together")
+    add("--scale", metavar="S", help="work at this size, e.g. 0.5; labels come back at full size")
+    add("--channels", nargs="+", metavar="N", help="one to three bands of a multi-band file, from 0")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="any key of an experiment, e.g. rounds=500",
+    )
+    add(
+        "--work-dir",
+        metavar="DIR",
+        help="keep intermediates and the report here, so that a rerun reuses them",
+    )
+    _mask_options(command)
+    _cores(command)
+
+
+def _label(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", metavar="MODEL.h5", help="from `pixlabel train` or the workflow")
+    add("paths", nargs="+", metavar="PATH", help="image files, folders or quoted globs")
+    add("-o", "--output", required=True, metavar="DIR", help="gets labels/<name>.png and areas.csv")
+    add("--overlays", action="store_true", help="also write overlays/<name>.png")
+    add("--probabilities", action="store_true", help="also write probabilities/<name>.h5")
+    _cores(command)
+
+
+def _score(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("predicted", metavar="PREDICTED", help="a folder of masks, such as DIR/labels")
+    add("truth", metavar="TRUTH", help="a folder of masks or LabelMe files, or a COCO file")
+    add("--json", action="store_true", help="print JSON with the keys of metrics.json")
+    _mask_options(command)
+
+
+def _mask_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--void",
+        action="append",
+        default=[],
+        metavar="V",
+        help="a mask value, colour or class to ignore; repeatable",
+    )
+    add(
+        "--class",
+        action="append",
+        default=[],
+        dest="classes",
+        metavar="NAME=V",
+        help="name a mask value or colour; repeat a name to merge values (default: found from the masks)",
+    )
+
+
+def _cores(command: ArgumentParser) -> None:
+    def positive(text: str) -> int:
+        if not text.isdigit() or int(text) < 1:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+        return int(text)
+
+    command.add_argument(
+        "-c", "--cores", type=positive, default=available_cores(), metavar="N", help="default: all"
+    )
+
+
+def assignments(words: Sequence[str], option: str) -> list[tuple[str, str]]:
+    pairs = [word.partition("=") for word in words]
+    for key, equals, value in pairs:
+        if not (key and equals and value):
+            raise InputError(f"{option} {key}{equals}{value}: write it as NAME=VALUE.")
+    return [(key, value) for key, _, value in pairs]
+
+
+def named_classes(words: Sequence[str]) -> dict[str, list[str]] | None:
+    classes: dict[str, list[str]] = {}
+    for name, value in assignments(words, "--class"):
+        classes.setdefault(name, []).append(value)
+    return classes or None

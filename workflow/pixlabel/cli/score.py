@@ -1,0 +1,21 @@
+"""`pixlabel score`."""
+
+import json
+from argparse import Namespace
+
+from pixlabel.cli.arguments import named_classes
+from pixlabel.data.comparison import paired_masks
+from pixlabel.evaluate.metrics import Tally, confusion, score_table, summarise
+
+
+def main(arguments: Namespace) -> int:
+    classes, pairs = paired_masks(
+        arguments.predicted, arguments.truth, arguments.void, named_classes(arguments.classes)
+    )
+    matrices = ((name, confusion(truth, predicted, len(classes))) for name, predicted, truth in pairs)
+    summary = summarise(Tally.of(matrices, len(classes)), classes)
+    if arguments.json:
+        print(json.dumps(summary, indent=2))
+    else:
+        print(f"Images scored: {summary['images']}\n\n{score_table(summary)}")
+    return 0
