@@ -104,7 +104,7 @@ def test_the_demo_reads_back_as_drawn(monkeypatch):
     download.obtain("demo", Path("demo"))
     found = run(**builtin_dataset("demo", "demo").model_dump())
     assert found.classes == tuple(DEMO_CLASSES)
-    assert not found.notes
+    assert len(found.samples) == 8
     assert np.array_equal(truths(found)["synthetic_03"], demo.draw_scene(3)[1])
 
 

@@ -35,6 +35,7 @@ def pairs(files, images="images", masks="masks"):
         ("2024_{}.tif", "labels{}.png"),
         ("class_{}.png", "class_{}_mask.png"),
         ("class_{}.jpg", "class_{}.png"),
+        ("region_{}.png", "region_{}.json"),
     ],
 )
 def test_pairing(image, mask, one_folder):

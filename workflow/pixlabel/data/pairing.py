@@ -115,13 +115,13 @@ def _divide(
     elif any(path.lower().endswith(IMAGE_TYPES) for path in as_mask - shared):
         mask_places = set()
     else:
-        mask_places = _masks_among(shared)
+        mask_places = _masks_among(shared, annotated=set(map(stem, as_mask - shared)))
     excluded = (shared - mask_places) | set(map(place, apart))
     kept = {path: below for path, below in images.items() if place(path) not in mask_places}
     return kept, [path for path in masks if place(path) not in excluded]
 
 
-def _masks_among(paths: set[str]) -> set[str]:
+def _masks_among(paths: set[str], annotated: set[str]) -> set[str]:
     """In one folder, a mask is marked by its name or its sub-folder, or is the lossless twin of a photo."""
     root = os.path.commonpath([os.path.dirname(path) for path in paths])
     photos = {path for path in paths if path.lower().endswith((".jpg", ".jpeg", ".webp"))}
@@ -130,7 +130,7 @@ def _masks_among(paths: set[str]) -> set[str]:
     marked = {path for path in paths if _MARKED.search(stem(path)[len(root) :])}
     # `class_1.png` is an image after all, if `class_1_mask.png` lies beside it.
     owners = {_MASK_AFFIX.sub("", stem(path)) for path in marked if _MASK_AFFIX.search(stem(path))}
-    owners |= set(map(stem, twins))
+    owners |= annotated | set(map(stem, twins))
     return twins | {path for path in marked if stem(path) not in owners}
 
 

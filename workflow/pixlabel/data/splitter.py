@@ -120,8 +120,9 @@ class _Balance:
             self._move(unit, source)
 
     def _spare(self, units: Iterable[_Unit], size: int) -> _Unit | None:
-        spare = (unit for unit in units if not self._losses(unit))
-        return min(spare, key=lambda unit: abs(len(unit.names) - size), default=None)
+        """A unit that its split can do without, as near to `size` as can be."""
+        by_size = sorted(units, key=lambda unit: abs(len(unit.names) - size))
+        return next((unit for unit in by_size if not self._losses(unit)), None)
 
     def _losses(self, unit: _Unit) -> int:
         """How many of the needs met so far its split would miss without it."""
