@@ -1,4 +1,4 @@
-"""The statistics of a CIELab filter bank's responses within each cell: how strong, which way, and in what colours."""
+"""A CIELab filter bank's responses within each cell: how strong, which way, and in what colours."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,8 @@ from pixlabel.features.cielab import cielab
 from pixlabel.grid import Array
 
 CELL = 4
-# Each band is what one more blur removes: (σ of that blur, how often the image is halved before it).
-BANDS = ((0.7, 0), (1.2, 0), (1.2, 1), (1.2, 1))
+# Each band is what one more blur removes: (σ of that blur, whether the image is halved before it).
+BANDS = ((0.7, False), (1.2, False), (1.2, True), (1.2, True))
 SUMS = 13
 STATISTICS = 10
 COLOUR_UNITS = np.array([12, 6, 6], np.float32)  # of L, a and b: each counts as much as a factor e in energy
@@ -26,12 +26,12 @@ class BandEnergy:
 
     def __call__(self, image: Array) -> Array:
         """(rows, columns, 43) float32: the mean colour, then `_statistics` for each band."""
-        planes = lab_in_whole_cells(image)
+        planes = _lab_in_whole_cells(image)
         rows, columns = planes.shape[1] // CELL, planes.shape[2] // CELL
         descriptors = np.empty((rows, columns, 3 + len(BANDS) * STATISTICS), np.float32)
-        descriptors[..., :3] = np.dstack(list(shrunk(planes, CELL))) / COLOUR_UNITS
-        for band, (sigma, halvings) in enumerate(BANDS):
-            planes = shrunk(planes, 2) if halvings else planes
+        descriptors[..., :3] = np.dstack(list(_shrunk(planes, CELL))) / COLOUR_UNITS
+        for band, (sigma, halved) in enumerate(BANDS):
+            planes = _shrunk(planes, 2) if halved else planes
             smooth = np.stack([cv2.GaussianBlur(plane, (7, 7), sigma) for plane in planes])
             means = np.zeros((rows, columns, SUMS), np.float32)
             _cell_means(planes, smooth, np.pad(smooth[0], 1, "edge"), means)
@@ -40,12 +40,12 @@ class BandEnergy:
         return descriptors
 
 
-def lab_in_whole_cells(image: Array) -> Array:
+def _lab_in_whole_cells(image: Array) -> Array:
     height, width = image.shape[:2]
     return cielab(cv2.copyMakeBorder(image, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REFLECT))
 
 
-def shrunk(planes: Array, factor: int) -> Array:
+def _shrunk(planes: Array, factor: int) -> Array:
     size = planes.shape[2] // factor, planes.shape[1] // factor
     return np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
 
@@ -91,7 +91,8 @@ def _cell_means(planes: Array, smooth: Array, padded: Array, means: Array) -> No
 def _statistics(means: Array, first: int, descriptors: Array) -> None:
     """Six log-energies (L, a, b, across, down, diagonal), then four ratios that contrast does not change.
 
-    These are the correlations of L with a and with b, whether spots are light or dark, and whether light falls from above.
+    These are the correlations of L with a and with b, whether spots are light or dark, and whether
+    lightness rises or falls downwards.
     """
     floor = np.float32(0.1)
     for row in range(means.shape[0]):

@@ -30,7 +30,7 @@ class ColourPatches:
         return SIDE * max(self.scales) // 2 + 1
 
     def __call__(self, image: Array) -> Array:
-        """(rows, columns, scales, 75) float32. Each patch is mirrored so that its right is the lighter side."""
+        """(rows, columns, scales, 75) float32. A patch is mirrored if its left is the lighter side."""
         rows, columns = cells(image.shape[0], self.step), cells(image.shape[1], self.step)
         planes = cielab(image)
         planes[1:] *= CHROMA_GAIN

@@ -1,4 +1,4 @@
-"""Fisher vectors (Perronnin et al. 2010) of windows, from descriptors that are stored as a word and a residual."""
+"""Fisher vectors (Perronnin et al. 2010) of windows, from each descriptor's word and residual."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -60,8 +60,8 @@ def _quantise(points: Array, words: Array, centres: Array, gains: Array, codes: 
 def fisher_vectors(codes: Grid, words: int, centres: Array, radii: tuple[float, float], skip: int) -> Array:
     """(n, words · 2 · dimensions) float32, each of unit length.
 
-    `centres` is (n, 2) and `radii` is (down, across), in pixels. A descriptor's weight falls linearly from the
-    centre to the radius. Only every `skip`-th row and column of the codes is read.
+    `centres` is (n, 2) and `radii` is (down, across), in pixels. A descriptor's weight falls linearly from
+    the centre to the radius. Only every `skip`-th row and column of the codes is read.
     """
     vectors = np.zeros((len(centres), words, 2, codes.values.shape[-1] - 1), np.float32)
     on_grid = np.ascontiguousarray(centres / codes.stride - 0.5, np.float64)

@@ -11,8 +11,8 @@ LEAST_SHARPNESS = 0.25
 def fusion_weights(scores: Array, evidence: Array, labels: Array, usual: Array, pull: float) -> Array:
     """The non-negative weights of `evidence` (n, classes, sources) under which the labels are likeliest.
 
-    The scores' sharpness and their leaning to common classes are fitted too, so that no source is credited for
-    mending those. `pull` draws the weights to `usual`.
+    The scores' sharpness and their leaning to common classes are fitted too, so that no source is credited
+    for mending those. `pull` draws the weights to `usual`.
     """
     from scipy.optimize import minimize
 

@@ -1,20 +1,20 @@
-"""The first stage of `combined`: linear class scores of the Fisher vectors of windows, for each cue and radius."""
+"""The first stage of `combined`: linear scores of windows' Fisher vectors, for each cue and radius."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Self
 
 import numpy as np
 
-from pixlabel.features.bilinear import add_interpolated
 from pixlabel.grid import Array, Grid, Window, cells
 from pixlabel.learn.fisher import fisher_vectors
 from pixlabel.learn.folded_softmax import fit_folds, logits, packed
 from pixlabel.learn.network import softmax
 from pixlabel.parallel import thread_map
-from pixlabel.parts.pixel_head import coarse_window, sample_pixels, sampling_rates
+from pixlabel.parts.pixel_head import sample_pixels, sampling_rates
 from pixlabel.parts.protocols import Codes, TrainingSet
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,9 @@ STRIDE = 8
 FOLDS = 5
 PIXELS_PER_WINDOW = 128  # closer windows are too alike to teach anything new
 AT_ONCE = 64  # windows whose vectors stay in the processor's cache
+CODES_READ = 10  # along a radius, at least, before some are skipped
 FLOOR = 1e-4  # of a probability, so that no single cue can veto a class
+SHARPNESS, LEANING = 2.0, 0.6
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class WindowScores:
     radii: tuple[int, ...]
     words: int
     models: tuple[Array, ...]  # for each radius, for each cue: (length + 1, classes)
+    log_shares: Array  # of each class among the training windows
 
     @classmethod
     def fit_folds(
@@ -59,7 +62,7 @@ class WindowScores:
             return (
                 example.labels[rows, columns],
                 folds_of(training, index, example.labels.shape[1])[columns],
-                *(packed(describe(example.codes[cue], words, centres, radius)) for radius, cue in kinds),
+                *(describe(example.codes[cue], words, centres, radius, packed) for radius, cue in kinds),
             )
 
         label_pieces, fold_pieces, *vector_pieces = zip(
@@ -71,42 +74,43 @@ class WindowScores:
         def fit(pieces: Sequence[Array]) -> Array:
             return fit_folds(np.concatenate(pieces), labels, folds, FOLDS, training.class_count, seed)
 
-        fitted = thread_map(fit, vector_pieces, at_most=4)
-        return [cls(tuple(cues), tuple(radii), words, models) for models in zip(*fitted, strict=True)]
+        fitted = zip(*thread_map(fit, vector_pieces, at_most=4), strict=True)
+        log_shares = np.log(
+            (np.bincount(labels, minlength=training.class_count) + 1) / len(labels), dtype=np.float32
+        )
+        return [cls(tuple(cues), tuple(radii), words, models, log_shares) for models in fitted]
 
     @classmethod
     def mean(cls, folds: Sequence[Self]) -> Self:
         models = zip(*(fold.models for fold in folds), strict=True)
         return replace(folds[0], models=tuple(np.mean(alike, axis=0) for alike in models))
 
-    def __call__(self, codes: Codes, window: Window) -> Array:
-        """(rows, columns, radii · classes) over the cells of a window: the cues' mean log-probabilities."""
-        shape = codes["image"].values.shape
-        down, across = window.slices(STRIDE)
-        rows, columns = (axis.ravel() for axis in np.mgrid[down, across])
-        class_count = self.models[0].shape[1]
-        scores = np.zeros((len(rows), len(self.radii) * class_count), np.float32)
-        for level, radius in enumerate(self.radii):
-            every = max(1, 2 * radius // 3 // STRIDE)  # wide windows change slowly, so they lie further apart
-            region = coarse_window(window, shape, every * STRIDE)
-            values = self.at(codes, level, cell_centres(region, every * STRIDE))
-            inside = rows - region.top // STRIDE, columns - region.left // STRIDE
-            add_interpolated(scores, level * class_count, values, every, *inside)
-        return scores.reshape(down.stop - down.start, across.stop - across.start, -1)
+    def __call__(self, codes: Codes, radius: int, region: Window) -> Array:
+        """(rows, columns, cues, classes) log-probabilities, for a region's cells of `spacing(radius)`."""
+        centres = cell_centres(region, spacing(radius))
+        models = self.models[self.radii.index(radius) * len(self.cues) :]
 
-    def at(self, codes: Codes, level: int, centres: Array) -> Array:
-        pieces = np.split(centres.reshape(-1, 2), range(AT_ONCE, centres.size // 2, AT_ONCE))
+        def cue_logits(cue: str, model: Array) -> Array:
+            return describe(codes[cue], self.words, centres.reshape(-1, 2), radius, partial(logits, model))
 
-        def log_probabilities(cue: str, model: Array) -> Array:
-            vectors = (describe(codes[cue], self.words, piece, self.radii[level]) for piece in pieces)
-            return np.log(softmax(np.concatenate([logits(model, piece) for piece in vectors])) + FLOOR)
+        each = np.stack(list(map(cue_logits, self.cues, models)), axis=1)
+        return np.log(softmax(each) + FLOOR).reshape(*centres.shape[:2], *each.shape[1:])
 
-        each = list(map(log_probabilities, self.cues, self.models[level * len(self.cues) :]))
-        return np.mean(each, axis=0).reshape(*centres.shape[:2], -1)
+    def verdict(self, mean: Array) -> Array:
+        """Logits from a mean of log-probabilities, which is too unsure and leans to common classes."""
+        return SHARPNESS * (mean - LEANING * self.log_shares)
 
 
-def describe(codes: Grid, words: int, centres: Array, radius: int) -> Array:
-    return fisher_vectors(codes, words, centres, (radius, radius), skip=max(1, radius // codes.stride // 10))
+def spacing(radius: int) -> int:
+    """Wide windows change slowly, so they lie further apart."""
+    return max(1, 2 * radius // 3 // STRIDE) * STRIDE
+
+
+def describe(codes: Grid, words: int, centres: Array, radius: int, reduce: Callable[[Array], Array]) -> Array:
+    """What `reduce` makes of the windows' Fisher vectors, of which only a few exist at a time."""
+    skip = max(1, radius // codes.stride // CODES_READ)
+    pieces = np.split(centres, range(AT_ONCE, len(centres), AT_ONCE))
+    return np.concatenate([reduce(fisher_vectors(codes, words, at, (radius, radius), skip)) for at in pieces])
 
 
 def cell_centres(region: Window, stride: int) -> Array:
@@ -122,7 +126,7 @@ def folds_of(training: TrainingSet, index: int, columns: int) -> Array:
 
 
 def holding_out(labels: Array, folds: Array) -> Array:
-    """A class that lies in one fold is never held out, or the next stage would learn to distrust its score."""
+    """A class that lies in one fold is never held out, or the next stage would distrust its score."""
     classes_by_fold = np.unique(np.column_stack([labels, folds]), axis=0)[:, 0]
     return np.where(np.bincount(classes_by_fold)[labels] > 1, folds, -1)
 
