@@ -1,4 +1,4 @@
-"""Label consistency (Omiya and Hotta, equation 8): the product of a region's posteriors and its neighbours'."""
+"""Label consistency (Omiya and Hotta, equation 8): the product of neighbouring regions' posteriors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

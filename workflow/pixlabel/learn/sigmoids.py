@@ -1,4 +1,4 @@
-"""From one-against-one decisions to posteriors: a sigmoid for each pair (Platt 1999), then pairwise coupling."""
+"""From one-against-one decisions to posteriors: Platt's sigmoid for each pair, then pairwise coupling."""
 
 from dataclasses import dataclass
 from itertools import combinations

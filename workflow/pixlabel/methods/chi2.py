@@ -12,10 +12,12 @@ class Chi2(Choice):
 
     sift_step: int = Field(8, ge=2, le=64)
     """Pixels between RootSIFT descriptors."""
-    sift_scales: tuple[Annotated[int, Field(ge=2, le=128, multiple_of=2)], ...] = Field(
+    sift_scales: tuple[Annotated[int, Field(ge=4, le=128, multiple_of=4)], ...] = Field(
         (8, 12, 16, 20), min_length=1, max_length=8
     )
-    """The radius of each descriptor's patch, in pixels: two of its four spatial bins."""
+    """The width of each descriptor's patch, in pixels. It spans four spatial bins."""
+    mirror_patches: bool = True
+    """Give a patch and its mirror image the same word."""
     words: int = Field(1000, ge=2, le=20_000)
     """The size of the visual vocabulary."""
     global_c: float = Field(20.0, ge=1e-4, le=1e6)
@@ -26,13 +28,14 @@ class Chi2(Choice):
     """Folds of the cross-validation that chooses γ and fits the global sigmoids."""
     global_weight: float | None = Field(None, ge=0, le=100)
     """The power of the global posterior in the product. By default, it is fitted on the validation images."""
-    global_rarity_boost: float = Field(0.3, ge=0, le=5)
-    """The product is divided by the share of training images that hold the class, to this power."""
+    global_frequency_correction: float = Field(0.8, ge=0, le=5)
+    """The global posterior is divided by the share of training images that hold the class, to this power."""
     seed: int = Field(0, ge=0)
     """Seeds every random choice of training."""
 
     def part(self) -> Part:
-        sift = Part("rootsift", {"step": self.sift_step, "scales": tuple(s // 2 for s in self.sift_scales)})
+        layout = {"step": self.sift_step, "scales": tuple(width // 4 for width in self.sift_scales)}
+        sift = Part("symmetric_sift" if self.mirror_patches else "rootsift", layout)
         words = Part("words", {"words": self.words, "seed": self.seed}, {"rootsift": sift})
         settings = {
             "words": self.words,
@@ -41,5 +44,5 @@ class Chi2(Choice):
             "folds": self.global_folds,
             "seed": self.seed,
         }
-        calibration = {"weight": self.global_weight, "rarity_boost": self.global_rarity_boost}
+        calibration = {"weight": self.global_weight, "correction": self.global_frequency_correction}
         return Part("global_svm", settings, {"words": words}, calibration)

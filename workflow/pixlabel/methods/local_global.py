@@ -24,7 +24,7 @@ class LocalGlobal(RegionSize, Choice):
     local_class_balance: float = Field(0.5, ge=0, le=1)
     """A class's C is multiplied by (mean class size / its size) to this power."""
     local_epochs: int = Field(1, ge=1, le=10_000)
-    """The most epochs of the local SVM's solver. Each sweeps over all regions, then twice over the unsettled."""
+    """The most epochs of the local SVM's solver. Each is a sweep of all regions and two of the unsettled."""
     local_rarity_boost: float = Field(0.15, ge=0, le=2)
     """Local posteriors are divided by the class's size to this power, which favours the class average."""
     mirror_regions: bool = True

@@ -7,7 +7,7 @@ from pixlabel.methods.choice import Choice, Part, Settings
 
 class RegionSize(Settings):
     region_size: int = Field(5, ge=1, le=20)
-    """Pixels along a side of a region, the unit that the local SVM labels and that neighbourhoods are made of."""
+    """Pixels along a side of a region: what the local SVM labels, and neighbourhoods are made of."""
 
 
 class NeighbourhoodProduct(RegionSize, Choice):

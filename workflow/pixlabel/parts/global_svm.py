@@ -16,7 +16,7 @@ from pixlabel.parts.protocols import Codes, ScoredExample, TrainingSet
 MOST_IMAGES = 2000  # memory and time grow with their square
 FEWEST_IMAGES = 10  # below which only validation images can switch the prior on
 USUAL_WEIGHT = 1.0  # the paper's plain product
-PULL = 0.1  # of the usual weight, against the evidence of one validation image
+PULL = 2.0  # of the usual weight, against the evidence of one validation image
 CALIBRATION_SCORES = 500_000
 LOWEST_SCORE = -20.0  # in calibration, below a cell's best
 
@@ -28,7 +28,7 @@ class GlobalSvm:
         Array  # (classes,): the share of training images that hold each. The SVM knows those above 0.
     )
     weight: float  # the power of the global posterior in the product
-    rarity_boost: float
+    correction: float  # the power of the frequencies that the posterior is divided by
 
     @classmethod
     def fit(
@@ -43,24 +43,21 @@ class GlobalSvm:
         return cls(svm, frequencies, USUAL_WEIGHT * (len(chosen) >= FEWEST_IMAGES), 0.0)
 
     def calibrated(
-        self, examples: Sequence[ScoredExample], *, weight: float | None, rarity_boost: float
+        self, examples: Sequence[ScoredExample], *, weight: float | None, correction: float
     ) -> Self:
-        weight = self._likeliest_weight(examples) if weight is None else weight
-        return replace(self, weight=weight, rarity_boost=rarity_boost)
+        corrected = replace(self, correction=correction)
+        return replace(corrected, weight=corrected._likeliest_weight(examples) if weight is None else weight)
 
     def log_prior(self, codes: Codes) -> Array:
-        rarity = -np.log(np.where(self.frequencies > 0, self.frequencies, 1))
-        return (self.weight * self.evidence(codes) + self.rarity_boost * rarity).astype(np.float32)[
-            None, None
-        ]
+        return np.float32(self.weight) * self.evidence(codes)[None, None]
 
     def evidence(self, codes: Codes) -> Array:
-        """(classes,): the log of how much likelier each class is in this image than in any."""
+        """(classes,): the log of how much likelier each class is than usual. 0 for those never seen."""
         known = self.frequencies > 0
         histogram = _histogram(codes, self.svm.histograms.shape[1])
-        usual = np.log(self.frequencies[known] / self.frequencies.sum())
+        usual = self.frequencies[known] ** self.correction
         evidence = np.zeros(len(known), np.float32)
-        evidence[known] = self.svm.log_posteriors(histogram[None])[0] - usual
+        evidence[known] = self.svm.log_posteriors(histogram[None])[0] - np.log(usual / usual.sum())
         return evidence
 
     def _likeliest_weight(self, examples: Sequence[ScoredExample]) -> float:
