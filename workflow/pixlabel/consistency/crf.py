@@ -1,9 +1,9 @@
 """A fully connected CRF with Potts potentials, by mean field (Krähenbühl and Koltun 2011)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from math import isqrt
+from functools import cache, partial
+from math import isqrt, log
 from typing import Self
 
 import cv2
@@ -15,48 +15,44 @@ from pixlabel.learn.quality import quality, tally
 from pixlabel.parallel import thread_map
 from pixlabel.parts.protocols import ScoredExample
 
-APPEARANCE_WEIGHTS = (0.0, 1.5, 3.0, 6.0, 12.0)
-SMOOTHNESS_WEIGHTS = (0.0, 1.5, 3.0, 6.0)
+OUT_OF_REACH = log(30)  # a class this far behind the best at every pixel has no region to spread from
+WEIGHTS = {"appearance_weight": (1.5, 3.0, 6.0, 12.0), "smoothness_weight": (1.5, 3.0, 6.0)}
 LEAST_GAIN = 0.0005  # in quality, for which a larger weight is worth its risk and its time
-FITTING_PIXELS, FITTING_CROPS = 1_000_000, 40
+FITTING_PIXELS, FITTING_CROPS = 1_500_000, 60
+
+Filter = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Kernels:
+    position_sigma: float  # these two belong to the appearance kernel
+    colour_sigma: float
+    smoothness_sigma: float
 
 
 @dataclass(frozen=True)
 class DenseCrf:
-    appearance_weight: float  # of the kernel over position and colour
-    smoothness_weight: float  # of the kernel over position alone
-    position_sigma: float
-    colour_sigma: float
-    smoothness_sigma: float
+    kernels: Kernels
     iterations: int
+    appearance_weight: float = 0.0
+    smoothness_weight: float = 0.0
 
     @classmethod
-    def fit(
-        cls,
-        examples: Sequence[ScoredExample],
-        *,
-        position_sigma: float,
-        colour_sigma: float,
-        smoothness_sigma: float,
-        iterations: int,
-        seed: int,
-    ) -> Self:
+    def fit(cls, examples: Sequence[ScoredExample], *, iterations: int, seed: int, **sigmas: float) -> Self:
         """Raise one weight and then the other, for as long as crops of the examples are labelled better."""
-        best = cls(0.0, 0.0, position_sigma, colour_sigma, smoothness_sigma, iterations)
-        crops = fitting_crops(examples, best, seed)
+        best = cls(Kernels(**sigmas), iterations)
+        crops = fitting_crops(examples, best.kernels, seed)
         if not crops:
             return best
 
         @cache
         def score(crf: DenseCrf) -> float:
-            return quality(np.sum(list(thread_map(lambda crop: crop.tally(crf), crops)), axis=0))
+            tallies = thread_map(lambda crop: tally(crop[1], crf.solve(crop[0]).labels()), crops)
+            return quality(np.sum(list(tallies), axis=0))
 
-        for name, weights in (
-            ("appearance_weight", APPEARANCE_WEIGHTS),
-            ("smoothness_weight", SMOOTHNESS_WEIGHTS),
-        ):
-            for weight in weights[1:]:
-                candidate = replace(best, **{name: weight})
+        for name, weights in WEIGHTS.items():
+            for weight in weights:
+                candidate = replace(best, **{name: weight})  # type: ignore[arg-type]
                 if score(candidate) < score(best):
                     break
                 if score(candidate) > score(best) + LEAST_GAIN:
@@ -64,36 +60,65 @@ class DenseCrf:
         return best
 
     def __call__(self, scores: Scores, image: Array) -> Scores:
-        idle = not (self.appearance_weight or self.smoothness_weight) or len(scores.classes) == 1
-        if idle and scores.stride == 1:
+        if scores.stride == 1 and not (self.appearance_weight or self.smoothness_weight):
             return scores
-        planes = pixel_planes(scores)
-        if not idle:
-            lattice = self.lattice(image, scores.window) if self.appearance_weight else None
-            planes = self.mean_field(planes, lattice)
-        return Scores(np.ascontiguousarray(planes.transpose(1, 2, 0)), 1, scores.classes, scores.window)
+        return self.solve(Field.of(scores, image, self.kernels))
 
-    def lattice(self, image: Array, window: Window) -> Lattice:
-        return Lattice.of(image, window.top, window.left, self.position_sigma, self.colour_sigma)
+    def solve(self, field: "Field") -> Scores:
+        weighted = [
+            (self.appearance_weight, field.mean_by_appearance),
+            (self.smoothness_weight, field.mean_nearby),
+        ]
+        messages = [(weight, mean) for weight, mean in weighted if weight and len(field.classes) > 1]
+        planes = mean_field(field.unary, messages, self.iterations) if messages else field.unary
+        return Scores(np.ascontiguousarray(planes.transpose(1, 2, 0)), 1, field.classes, field.window)
 
-    def mean_field(self, unary: Array, lattice: Lattice | None) -> Array:
-        """(classes, H, W) log-probabilities. A message is a kernel's weighted mean of the beliefs."""
-        if lattice and self.appearance_weight:
-            gain = self.appearance_weight / lattice.filter(np.ones_like(unary[0]))
-        side = 2 * int(2.5 * self.smoothness_sigma) + 1
-        planes = unary.copy()
-        for _ in range(self.iterations):
-            soften(planes)
-            for plane, own in zip(planes, unary, strict=True):
-                total = own
-                if lattice and self.appearance_weight:
-                    total = total + gain * lattice.filter(plane)
-                if self.smoothness_weight:
-                    total = total + self.smoothness_weight * cv2.GaussianBlur(
-                        plane, (side, side), self.smoothness_sigma
-                    )
-                plane[...] = total
-        return planes
+
+@dataclass
+class Field:
+    """One window's unary term and filters, which any weights can share."""
+
+    unary: Array  # (classes, H, W)
+    classes: Array
+    image: Array
+    window: Window
+    kernels: Kernels
+    lattice: Lattice | None = None  # built when it is first needed
+
+    @classmethod
+    def of(cls, scores: Scores, image: Array, kernels: Kernels) -> Self:
+        planes = scores.values.transpose(2, 0, 1).copy()
+        planes -= planes.max(axis=0)
+        contenders = planes.max(axis=(1, 2)) > -OUT_OF_REACH
+        unary = planes[contenders]
+        if scores.stride > 1:
+            height, width = scores.window.shape
+            finite = np.maximum(unary, -100)
+            enlarged = partial(cv2.resize, dsize=None, fx=scores.stride, fy=scores.stride)
+            unary = np.stack([enlarged(plane)[:height, :width] for plane in finite])
+        return cls(unary, scores.classes[contenders], image, scores.window, kernels)
+
+    def mean_by_appearance(self, plane: Array) -> Array:
+        # Not a cached_property: before Python 3.12, that holds one lock for all instances and threads.
+        if self.lattice is None:
+            sigmas = self.kernels.position_sigma, self.kernels.colour_sigma
+            self.lattice = Lattice.of(self.image, self.window.top, self.window.left, *sigmas)
+        return self.lattice.mean(plane)
+
+    def mean_nearby(self, plane: Array) -> Array:
+        sigma = self.kernels.smoothness_sigma
+        side = 2 * int(3 * sigma) + 1
+        return cv2.GaussianBlur(plane, (side, side), sigma)
+
+
+def mean_field(unary: Array, messages: Sequence[tuple[float, Filter]], iterations: int) -> Array:
+    """Log-beliefs. Each update adds to the unary term each kernel's mean of the beliefs, times its weight."""
+    planes = unary.copy()
+    for _ in range(iterations):
+        soften(planes)
+        for plane, own in zip(planes, unary, strict=True):
+            plane[...] = sum((weight * mean(plane) for weight, mean in messages), own)
+    return planes
 
 
 def soften(planes: Array) -> None:
@@ -103,51 +128,23 @@ def soften(planes: Array) -> None:
     planes /= planes.sum(axis=0)
 
 
-def pixel_planes(scores: Scores) -> Array:
-    """(classes, H, W): the scores at every pixel, interpolated bilinearly."""
-    planes = np.ascontiguousarray(scores.values.transpose(2, 0, 1))
-    if scores.stride == 1:
-        return planes
-    height, width = scores.window.shape
-    finite = np.maximum(planes - planes.max(axis=0), -100)
-    return np.stack(
-        [cv2.resize(plane, None, fx=scores.stride, fy=scores.stride)[:height, :width] for plane in finite]
-    )
-
-
-@dataclass(frozen=True)
-class Crop:
-    """A part of an example, with all that the candidate weights share."""
-
-    unary: Array
-    lattice: Lattice
-    classes: Array
-    labels: Array
-
-    @classmethod
-    def of(cls, example: ScoredExample, window: Window, crf: DenseCrf) -> Self:
-        scores = example.scores
-        values = scores.values[window.within(scores.window).slices(scores.stride)]
-        unary = pixel_planes(replace(scores, values=values, window=window))
-        labels = example.labels[window.within(example.window).slices()].copy()
-        return cls(unary, crf.lattice(example.codes["image"].over(window), window), scores.classes, labels)
-
-    def tally(self, crf: DenseCrf) -> Array:
-        return tally(self.labels, self.classes[crf.mean_field(self.unary, self.lattice).argmax(axis=0)])
-
-
-def fitting_crops(examples: Sequence[ScoredExample], crf: DenseCrf, seed: int) -> list[Crop]:
-    """Squares around random labelled pixels, from random examples: `FITTING_PIXELS` at most in all."""
+def fitting_crops(
+    examples: Sequence[ScoredExample], kernels: Kernels, seed: int
+) -> list[tuple[Field, Array]]:
+    """Fields and labels around random labelled pixels of random examples: about `FITTING_PIXELS` at most."""
     chosen = np.random.default_rng(seed).permutation(len(examples))[:FITTING_CROPS].tolist()
 
-    def crop(index: int) -> Crop | None:
+    def crop(index: int) -> tuple[Field, Array] | None:
         example = examples[index]
-        labelled = np.flatnonzero(example.labels != VOID)
+        scores, labelled = example.scores, np.flatnonzero(example.labels != VOID)
         if not len(labelled):
             return None
         centre = divmod(int(np.random.default_rng([seed, index]).choice(labelled)), example.labels.shape[1])
-        side = isqrt(FITTING_PIXELS // len(chosen))
-        return Crop.of(example, square_around(centre, side, example.window, example.scores.stride), crf)
+        window = square_around(centre, isqrt(FITTING_PIXELS // len(chosen)), example.window, scores.stride)
+        values = scores.values[window.within(scores.window).slices(scores.stride)]
+        image = example.codes["image"].over(window).copy()  # copies, so that the example can be freed
+        labels = example.labels[window.within(example.window).slices()].copy()
+        return Field.of(replace(scores, values=values, window=window), image, kernels), labels
 
     return [found for found in thread_map(crop, chosen) if found]
 
@@ -159,4 +156,6 @@ def square_around(centre: tuple[int, int], side: int, outer: Window, stride: int
         for middle, length in zip(centre, outer.shape, strict=True)
     )
     square = Window(top, left, top + side, left + side).grown(0, outer.shape, stride)
-    return Window(*(edge + start for edge, start in zip(square, outer[:2] * 2, strict=True)))
+    return Window(
+        outer.top + square.top, outer.left + square.left, outer.top + square.bottom, outer.left + square.right
+    )

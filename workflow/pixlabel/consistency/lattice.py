@@ -27,24 +27,34 @@ class Lattice:
     corners: Array  # (pixels, CORNERS): the points around each pixel
     weights: Array  # (pixels, CORNERS): its barycentric coordinates
     neighbours: Array  # (CORNERS, points, 2): along each direction
+    totals: Array  # (pixels,): the sum of each pixel's Gaussian weights
 
     @classmethod
     def of(cls, image: Array, top: int, left: int, position_sigma: float, colour_sigma: float) -> Self:
         """For pixels whose corner is at (top, left) of a larger image. All its tiles share one lattice."""
         basis = elevation() / np.array([position_sigma] * 2 + [colour_sigma] * 3)[:, None]
         keys, weights = enclosing_simplices(np.ascontiguousarray(image), top, left, basis)
-        corners = np.empty(keys.shape, np.uint32)
-        slots = 2 ** max(4, (len(keys) // 2).bit_length())
-        while not len(
-            points := number_points(keys.ravel(), table := np.zeros(slots, np.uint32), corners.ravel())
-        ):
-            slots *= 4
-        return cls(corners, weights, find_neighbours(points, table))
+        corners, neighbours = connect(keys)
+        totals = gaussian_sums(np.ones(len(keys), np.float32), corners, weights, neighbours)
+        return cls(corners, weights, neighbours, totals)
 
-    def filter(self, plane: Array) -> Array:
-        """Σⱼ exp(−|fᵢ − fⱼ|² / 2) · plane[j] for each pixel i, roughly and up to a factor."""
-        values = splat(plane.ravel(), self.corners, self.weights, self.neighbours.shape[1])
-        return read_back(blur(values, self.neighbours), self.corners, self.weights).reshape(plane.shape)
+    def mean(self, plane: Array) -> Array:
+        """For each pixel i, the plane's mean over all pixels j, weighted by about exp(−|fᵢ − fⱼ|² / 2)."""
+        sums = gaussian_sums(plane.ravel(), self.corners, self.weights, self.neighbours)
+        return (sums / self.totals).reshape(plane.shape)
+
+
+def gaussian_sums(plane: Array, corners: Array, weights: Array, neighbours: Array) -> Array:
+    return read_back(blur(splat(plane, corners, weights, neighbours.shape[1]), neighbours), corners, weights)
+
+
+def connect(keys: Array) -> tuple[Array, Array]:
+    """Number the keys' points, and find their neighbours. The hash table starts small, to stay in cache."""
+    corners = np.empty(keys.shape, np.uint32)
+    table = np.zeros(2 ** max(4, (len(keys) // 2).bit_length()), np.uint32)
+    while not len(points := number_points(keys.ravel(), table, corners.ravel())):
+        table = np.zeros(4 * len(table), np.uint32)
+    return corners, find_neighbours(points, table)
 
 
 def elevation() -> Array:

@@ -85,7 +85,7 @@ def download(repository: str, revision: str | None) -> Path:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=list(FILES)))
     except (OSError, ValueError) as error:
         raise InputError(
-            f"backbone: {repository} is not a folder, and the Hugging Face hub did not deliver it at revision "
-            f"{revision or 'main'} ({type(error).__name__}). Check the name and the network, or put "
-            f"{' and '.join(FILES)} in a folder and give its path."
+            f"backbone: {repository} is not a folder, and the Hugging Face hub did not deliver it at "
+            f"revision {revision or 'main'} ({type(error).__name__}). Check the name and the network, "
+            f"or put {' and '.join(FILES)} in a folder and give its path."
         ) from error

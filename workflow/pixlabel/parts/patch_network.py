@@ -90,7 +90,7 @@ def verdicts(network: Network, features: Array) -> Array:
 
 
 def folds(index: int, example: Example) -> Array:
-    """Whether each patch of the `coarse_window` is in the odd fold. Squares, unlike images, share out rare classes."""
+    """Which patches of the `coarse_window` are odd. Folds of whole images would each lack rare classes."""
     cells = cells_around(example.codes, example.window).slices(example.codes["tokens"].stride)
     rows, columns = np.ogrid[cells]
     return (index + rows // SQUARE + columns // SQUARE) % 2 == 1
@@ -125,7 +125,10 @@ def fit_patch_networks(
 def labelled_patches(training: TrainingSet, memory_mb: int, seed: int) -> tuple[Array, ...]:
     """The features, (n, DRAWS) labels and folds of the patches that hold labels."""
     first = training.examples[0].codes["tokens"]
-    cost = 4 * first.values[0, 0].nbytes / first.stride**2  # bytes a pixel: two tokens' worth, held twice
+    patches = np.minimum(training.pixels / first.stride**2, training.class_pixels.sum(axis=1))
+    costs = (
+        patches * 4 * first.values[0, 0].nbytes
+    )  # two tokens' worth, held twice while the pieces are joined
 
     def sample(index: int) -> tuple[Array, Array, Array]:
         example = training.examples[index]
@@ -139,7 +142,8 @@ def labelled_patches(training: TrainingSet, memory_mb: int, seed: int) -> tuple[
         drawn = draw(counts[labelled], np.random.default_rng([seed, index]))
         return features, present[drawn], folds(index, example)[labelled]
 
-    chosen = within_budget(training.class_pixels, training.pixels * cost, memory_mb * 2**20, seed=seed)
+    chosen = within_budget(training.class_pixels, costs, memory_mb * 2**20, seed=seed)
+    chosen = chosen[patches[chosen] > 0]
     return tuple(map(np.concatenate, zip(*thread_map(sample, chosen.tolist()), strict=True)))
 
 
