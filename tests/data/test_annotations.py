@@ -49,6 +49,14 @@ def test_a_name_is_one_class_however_its_accent_is_stored():
     assert run(**labelme(*shapes)).classes == ("background", "café")
 
 
+def test_a_class_list_joins_shapes_and_painted_masks():
+    labelme(("dog", "rectangle", [[0, 16], [31, 23]]), ("cat", "rectangle", [[0, 8], [31, 15]]))
+    with_masks({"b.png": paletted(BANDS, VOC)})
+    save("class_names.txt", "_background_\ncat\ndog")
+    found = run(images=["set", "images"], masks=["set/*.json", "masks"])
+    assert [np.array_equal(labels, BANDS) for labels in truths(found).values()] == [True, True]
+
+
 def test_labelme_faults():
     assert "cuboid of 1 points" in refusal(**labelme(("cat", "cuboid", [[1, 1]])))
     assert "is 64×48, but set/a.png is 32×24" in refusal(**labelme(imageHeight=48, imageWidth=64))

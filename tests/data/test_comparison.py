@@ -84,6 +84,15 @@ def test_other_tools_predictions(prediction):
     assert np.array_equal(true == VOID, BANDS == 2)
 
 
+@pytest.mark.parametrize(
+    "image, file, mask",
+    [("a.jpg", "a.png", BANDS), ("a.bmp", "a_GT.bmp", BANDS), ("a.jpg", "a.json", SHAPES)],
+)
+def test_images_may_lie_beside_the_truth(image, file, mask):
+    _, labels = predict_perfectly(mask, file, images=save(f"masks/{image}"))
+    assert np.array_equal(compare()[2], labels)
+
+
 def test_an_unknown_prediction_is_wrong(caplog):
     save("predicted/a.png", BANDS)
     save("masks/a.png", BANDS % 2)

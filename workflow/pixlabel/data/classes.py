@@ -72,19 +72,18 @@ def _unexplained(legend: Legend, census: Census) -> list[Ink]:
 
 def _listed_values(listed: list[Ink], inks: list[Ink]) -> Classes:
     """What each name of a class list stands for: its colour if the masks use those, and else its index."""
-    if any(ink.name for ink in inks):
+    painted = [ink for ink in inks if ink.name is None]
+    if not painted:
         return {}
-    colours = {ink.look for ink in inks if ink.level != 0}
-    rgb = any(ink.number is None and ink.level is None for ink in inks)
-    by_colour = rgb or any(entry.colour in colours for entry in listed if entry.colour)
-    if len(listed) == 2 and not by_colour:
-        return _in_index_order(
-            [str(entry.name) for entry in listed], inks, [entry.number or 0 for entry in listed]
-        )
-    return {
-        str(entry.name): [(entry.colour or voc_colour(entry.number or 0)) if by_colour else entry.number or 0]
-        for entry in listed
-    }
+    colours = {ink.look for ink in painted if ink.level != 0}
+    rgb = any(ink.number is None and ink.level is None for ink in painted)
+    names, indices = [str(entry.name) for entry in listed], [entry.number or 0 for entry in listed]
+    classes = _in_index_order(names, painted, indices)
+    if rgb or any(entry.colour in colours for entry in listed if entry.colour):
+        classes = {str(entry.name): [entry.colour or voc_colour(entry.number or 0)] for entry in listed}
+    if len(painted) < len(inks):  # shapes, which go by name, beside painted masks
+        classes = {name: [*values, name] for name, values in classes.items()}
+    return classes
 
 
 def _in_index_order(names: Sequence[str], inks: list[Ink], indices: Sequence[int] = ()) -> Classes:

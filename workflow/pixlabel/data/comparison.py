@@ -11,12 +11,12 @@ from pixlabel.data.annotations import MaskSource, Shape
 from pixlabel.data.census import Census, inspect_mask
 from pixlabel.data.class_lists import IGNORE, read_class_lists
 from pixlabel.data.classes import settle, with_found_classes
-from pixlabel.data.inventory import MASK_TYPES, find_class_lists, find_files
+from pixlabel.data.inventory import find_class_lists
 from pixlabel.data.label_maps import read_labels, read_legend
 from pixlabel.data.legend import Legend
 from pixlabel.data.masks import Ink, Mask, tabulate
 from pixlabel.data.noise import examine
-from pixlabel.data.pairing import Pairing, file_source, pair_files
+from pixlabel.data.pairing import Pairing, file_source, find_masks, pair_files
 from pixlabel.data.problems import Problems, counted, some
 from pixlabel.data.settings import Dataset
 from pixlabel.data.values import Value
@@ -36,15 +36,14 @@ def paired_masks(
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
     settings, problems = _settings(predicted, truth, void, classes), Problems()
-    predictions = find_files([predicted], MASK_TYPES, "predictions")
-    pairing = pair_files(predictions, list(find_files([truth], MASK_TYPES, "masks")), problems)
+    pairing = pair_files(find_masks(predicted, "predictions"), list(find_masks(truth, "masks")), problems)
     _warn_of_unpaired(pairing)
     pairs = _Pairs(pairing, problems)
     if pairs.models:
         legend = _legend_of_models(pairs, settings, problems)
     else:
         census = pairs.truth if settings.classes else pairs.truth + pairs.predicted
-        listed = read_class_lists(find_class_lists([truth]))
+        listed = read_class_lists(find_class_lists([truth]) or find_class_lists([predicted]))
         legend = settle(census, settings.classes, settings.void, listed, problems)
         _warn_of_strangers(pairs, legend)
     problems.raise_if_any()

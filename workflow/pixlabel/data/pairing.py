@@ -14,6 +14,7 @@ from pixlabel.data.inventory import IMAGE_TYPES, MASK_TYPES, find_files, name_fi
 from pixlabel.data.masks import read_mask
 from pixlabel.data.problems import Problems, some
 
+_PHOTO_TYPES = (".jpg", ".jpeg", ".webp")
 _MASK_WORD = (
     "(?:mask|gt|groundtruth|ground_truth|truth|label|lab|lbl|seg|segmentation|annotation|annot|anno|region"
     "|scribble|target|gtfine|labelid|class|pred|prediction)s?"
@@ -78,6 +79,14 @@ def pair_files(image_files: dict[str, str], mask_paths: list[str], problems: Pro
     return Pairing(named, paired, [source.title for mask, source in enumerate(sources) if mask not in claims])
 
 
+def find_masks(source: str, what: str) -> dict[str, str]:
+    """Like `find_files`, but without the images that lie beside their masks."""
+    files = find_files([source], MASK_TYPES, what)
+    pictures = {path for path in files if path.lower().endswith(IMAGE_TYPES)}
+    images = _images_among(pictures, annotated=set(map(stem, files.keys() - pictures)))
+    return {path: below for path, below in files.items() if path not in images}
+
+
 def file_source(path: str) -> MaskSource:
     if path.lower().endswith(".json"):
         return MaskSource(path, path, partial(read_labelme, path))
@@ -121,17 +130,23 @@ def _divide(
     return kept, [path for path in masks if place(path) not in excluded]
 
 
-def _masks_among(paths: set[str], annotated: set[str]) -> set[str]:
+def _masks_among(pictures: set[str], annotated: set[str]) -> set[str]:
     """In one folder, a mask is marked by its name or its sub-folder, or is the lossless twin of a photo."""
-    root = os.path.commonpath([os.path.dirname(path) for path in paths])
-    photos = {path for path in paths if path.lower().endswith((".jpg", ".jpeg", ".webp"))}
-    photo_stems = set(map(stem, photos))
-    twins = {path for path in paths - photos if stem(path) in photo_stems}
-    marked = {path for path in paths if _MARKED.search(stem(path)[len(root) :])}
-    # `class_1.png` is an image after all, if `class_1_mask.png` lies beside it.
-    owners = {_MASK_AFFIX.sub("", stem(path)) for path in marked if _MASK_AFFIX.search(stem(path))}
-    owners |= annotated | set(map(stem, twins))
-    return twins | {path for path in marked if stem(path) not in owners}
+    root = os.path.commonpath([os.path.dirname(path) for path in pictures])
+    images = _images_among(pictures, annotated)
+    photos = {stem(path) for path in images if path.lower().endswith(_PHOTO_TYPES)}
+    return {
+        path for path in pictures - images if stem(path) in photos or _MARKED.search(stem(path)[len(root) :])
+    }
+
+
+def _images_among(pictures: set[str], annotated: set[str]) -> set[str]:
+    """The pictures that have a mask beside them. `annotated` are the stems of masks that are no pictures."""
+    owners = annotated | {_MASK_AFFIX.sub("", name) for name in annotated}
+    owners |= {_MASK_AFFIX.sub("", stem(path)) for path in pictures if _MASK_AFFIX.search(stem(path))}
+    photos = {path for path in pictures if path.lower().endswith(_PHOTO_TYPES)}
+    twinned = set(map(stem, pictures - photos))
+    return {path for path in pictures if stem(path) in owners or (path in photos and stem(path) in twinned)}
 
 
 def _match(images: list[str], masks: list[str]) -> list[list[int]]:
