@@ -7,11 +7,13 @@ from scipy import ndimage
 from pixlabel.features.band_energy import BandEnergy
 from pixlabel.features.cielab import cielab
 from pixlabel.features.colour_patches import ColourPatches
+from pixlabel.features.hsv_lbp import HsvLbp
+from pixlabel.features.hsv_lbp_histograms import HsvLbpHistograms
 from pixlabel.features.rootsift import RootSift
 from pixlabel.features.symmetric_sift import SymmetricSift
 from pixlabel.grid import Window, cells
 
-CUES = [BandEnergy(), ColourPatches(6, (1, 2, 4)), SymmetricSift(6, (2, 4, 8))]
+CUES = [BandEnergy(), ColourPatches(6, (1, 2, 4)), SymmetricSift(6, (2, 4, 8)), HsvLbpHistograms(18, 3, 3)]
 
 
 def noise(height, width):
@@ -30,7 +32,7 @@ def test_any_image_has_a_finite_descriptor_for_each_cell(cue, height, width, fla
 
 @pytest.mark.parametrize("cue", CUES, ids=repr)
 def test_the_margin_covers_all_that_affects_a_cell(cue):
-    image, window = noise(157, 170), Window(60, 72, 84, 96)
+    image, window = noise(177, 190), Window(60, 60, 120, 120)
     padded = window.grown(cue.margin, image.shape, cue.stride)
     tile = cue(image[padded.slices()].copy())[window.within(padded).slices(cue.stride)]
     np.testing.assert_allclose(tile, cue(image)[window.slices(cue.stride)], atol=1e-4)
@@ -81,3 +83,10 @@ def test_the_finest_band_matches_its_formula():
         mean(dy) / size(dy),
     ]
     np.testing.assert_allclose(BandEnergy()(image)[..., 3:13], np.dstack(expected), atol=1e-4)
+
+
+def test_histograms_count_the_pixels_around_a_region():
+    image = noise(30, 30)
+    colours, patterns = np.divmod(HsvLbp(18, 3, 3)(image)[5:20, 10:25].ravel(), 256)
+    counts = np.concatenate([np.bincount(colours, minlength=162), np.bincount(patterns, minlength=256)])
+    np.testing.assert_allclose(HsvLbpHistograms(18, 3, 3)(image)[2, 3], np.sqrt(counts), rtol=1e-6)

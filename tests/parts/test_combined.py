@@ -122,9 +122,9 @@ def test_one_scribbled_image_trains(encoders):
     assert (scores(fit([one]), one).argmax(axis=2) == labels).mean() > 0.9
 
 
-def test_one_flat_pixel_trains_with_the_cues_of_textonboost():
+def test_one_flat_pixel_trains_with_the_papers_cues():
     image, labels = np.zeros((1, 1, 3), np.uint8), np.uint8([[DOWN]])
-    keys = {"fisher_cues": ("glcm", "hog", "filterbank"), "head_steps": 5}
+    keys = {"fisher_cues": ("glcm", "hog", "filterbank", "hsv_lbp"), "head_steps": 5}
     dot = example(fit_encoders(Combined(**SMALL | keys), [image]), image, labels)
     assert scores(fit([dot], **keys).calibrated([dot]), dot).argmax() == DOWN
 

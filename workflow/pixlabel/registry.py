@@ -14,6 +14,7 @@ PARTS = CUES | {
     "rootsift": "features.rootsift:RootSift",
     "symmetric_sift": "features.symmetric_sift:SymmetricSift",
     "band_energy": "features.band_energy:BandEnergy",
+    "hsv_lbp_histograms": "features.hsv_lbp_histograms:HsvLbpHistograms",
     "colour_patches": "features.colour_patches:ColourPatches",
     "dinov2": "features.dinov2:Dinov2",
     "words": "parts.words:Words",

@@ -8,12 +8,12 @@ from pixlabel.learn.network import BATCH, batches, softmax
 RATE = 1.2  # for each sample, since a vector has unit length
 DECAY = 1e-5
 EPOCHS = 4
-LEVELS = 500  # int8 steps to one: a value of a unit vector with thousands of them is rarely above 1/4
+LEVELS = 127  # int8 steps to one
 
 
 def packed(vectors: Array) -> Array:
     """Unit vectors in a quarter of the memory."""
-    return np.rint(vectors * LEVELS).clip(-127, 127).astype(np.int8)
+    return np.rint(vectors * LEVELS).astype(np.int8)
 
 
 def fit_folds(

@@ -5,14 +5,16 @@ from typing import Any, Literal, get_args
 from pydantic import Field, field_validator
 
 from pixlabel.methods.choice import Choice, Part
+from pixlabel.methods.local_global import LocalGlobal
 from pixlabel.methods.textonboost import TextonBoost
 
-Cue = Literal["rootsift", "band_energy", "colour_patches", "filterbank", "hog", "glcm"]
+Cue = Literal["rootsift", "band_energy", "colour_patches", "hsv_lbp", "filterbank", "hog", "glcm"]
 
 DESCRIPTORS = {
     "rootsift": Part("symmetric_sift", {"step": 6, "scales": (2, 4, 8)}),
     "band_energy": Part("band_energy"),
     "colour_patches": Part("colour_patches", {"step": 6, "scales": (1, 2, 4)}),
+    "hsv_lbp": Part("hsv_lbp_histograms", LocalGlobal().part().inputs["hsv_lbp"].settings),
     **TextonBoost().part().inputs["textons"].inputs,
 }
 DIMENSIONS = {"rootsift": 48, "band_energy": 48, "hog": 48}  # at most; other cues keep 32
@@ -20,7 +22,7 @@ DIMENSIONS = {"rootsift": 48, "band_energy": 48, "hog": 48}  # at most; other cu
 
 class FisherCodes(Choice):
     fisher_cues: tuple[Cue, ...] = Field(("rootsift", "band_energy", "colour_patches"), min_length=1)
-    """The descriptors that Fisher vectors are made of, in any order."""
+    """The descriptors that Fisher vectors are made of. The papers' other cues take their default settings."""
     fisher_words: int = Field(32, ge=1, le=128)
     """Gaussians in each cue's vocabulary."""
     memory_mb: int = Field(1200, ge=1, le=10_000_000)

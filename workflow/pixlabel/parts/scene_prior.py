@@ -20,7 +20,7 @@ CELLS_READ = 20_000  # at most about this many of an image's codes
 MOST_IMAGES = 4000  # the kernel matrix grows with their square
 USUAL_WEIGHTS = np.array([0.8, 0.6])  # of presence and position
 FEWEST_IMAGES = 10  # below which only validation images can switch the prior on
-PULL = 0.1  # of the usual weights, against the evidence of one validation image
+PULL = 1.0  # of the usual weights, against one validation image: a few images give noisy weights
 CALIBRATION_EXAMPLES, CALIBRATION_SCORES = 200, 1_000_000
 
 
@@ -48,7 +48,7 @@ class ScenePrior:
         )
         vectors, layouts = map(np.array, zip(*thread_map(summarise, chosen.tolist()), strict=True))
         centre = vectors.mean(axis=0)
-        presence = Presence.fit(direction(vectors - centre), layouts.any(axis=(1, 2)))
+        presence = Presence.fit(direction(vectors - centre), layouts.sum(axis=(1, 2)) > 0)
         weights = USUAL_WEIGHTS * (len(chosen) >= FEWEST_IMAGES)
         return cls(tuple(cues), words, centre, presence, position_evidence(layouts), weights)
 
