@@ -2,8 +2,16 @@ import numpy as np
 import pytest
 
 from pixlabel.grid import VOID, Grid, Window, cells
+from pixlabel.learn.network import Network
 from pixlabel.parallel import using_threads
-from pixlabel.parts.pixel_head import PixelHead, coarse_window, inputs_at, sample_pixels, sampling_rates
+from pixlabel.parts.pixel_head import (
+    PixelHead,
+    best_blend,
+    coarse_window,
+    inputs_at,
+    sample_pixels,
+    sampling_rates,
+)
 from pixlabel.parts.protocols import Example, TrainingSet
 
 STRIDE = 10
@@ -94,3 +102,13 @@ def test_sampling_keeps_every_scribble_and_no_void():
     rates = sampling_rates(np.array([20_000, 10]), 1000)
     counts = np.bincount(labels[sample_pixels(labels, rates, np.random.default_rng(0))])
     assert counts.tolist() == [pytest.approx(1000, rel=0.15), 10]
+
+
+@pytest.mark.parametrize(("trusted", "share"), [("network", 1.0), ("verdict", 0.1), ("both", 0.5)])
+def test_the_blend_follows_whichever_is_right(trusted, share):
+    verdict, cue = np.random.default_rng(0).standard_normal((2, 2000, 2)).astype(np.float32)
+    inputs = np.hstack([verdict, verdict if trusted == "both" else cue])
+    reads_the_cue = Network((np.eye(4, 2, -2, np.float32),), (np.zeros(2),), np.zeros((2, 2), np.float32))
+    labels = (cue if trusted == "network" else verdict).argmax(axis=1)
+    expected = share * inputs[:, 2:] + (1 - share) * verdict
+    np.testing.assert_allclose(best_blend(reads_the_cue, inputs, labels)(inputs), expected, atol=1e-5)

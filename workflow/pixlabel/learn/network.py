@@ -166,11 +166,12 @@ def warm_up_and_decay(progress: float) -> float:
 
 def sharpness(logits: Array, labels: Array) -> float:
     """The inverse temperature, from 1/4 to 2, under which the labels are likeliest."""
-    true = logits[np.arange(len(labels)), labels]
-    margins = (logits - logits.max(axis=1, keepdims=True))[np.isfinite(true)]
-    true = (true - logits.max(axis=1))[np.isfinite(true)]
-    if not len(true):
+    margins = logits - logits.max(axis=1, keepdims=True)
+    true = margins[np.arange(len(labels)), labels]
+    possible = np.isfinite(true)
+    if not possible.any():
         return 1.0
+    margins, true = margins[possible], true[possible]
 
     def loss(factor: float) -> float:
         return float(np.mean(np.log(np.exp(factor * margins).sum(axis=1)) - factor * true))

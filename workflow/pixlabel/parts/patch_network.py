@@ -54,6 +54,7 @@ class PatchNetwork:
             balance=class_balance,
             memory_mb=memory_mb,
             seed=seed,
+            weight_decay=1.0,
         )
         return cls(patches, pixels)
 

@@ -22,7 +22,10 @@ HIDDEN = (64, 32)
 BORDER_BOOST = 2.0  # how much likelier a pixel beside another class is to be sampled
 STRIP = 2048  # pixels whose layers stay in the processor's cache
 CALIBRATION_EXAMPLES, CALIBRATION_PIXELS = 64, 60_000
-BLEND_SHARES = (1.0, 0.7, 0.45, 0.25, 0.1)
+
+# The network's share in a blend, and the gain in quality over an even blend that it must show. Scribbles
+# and training images can hardly tell the blends apart, and too large a share is the costlier mistake.
+BLEND_HURDLES = {1.0: 0.01, 0.75: 0.01, 0.5: 0.0, 0.25: 0.003, 0.1: 0.003}
 
 CoarseFeatures = Callable[[int, Example], Array]
 """From an example and its index: finite (rows, columns, length) floats over its `coarse_window`.
@@ -59,6 +62,7 @@ class PixelHead:
         balance: float,
         memory_mb: int,
         seed: int,
+        weight_decay: float = 0.05,
     ) -> Self:
         """Train on about `samples` pixels, for `steps` batches. A class weighs frequency^−`balance`."""
         first = coarse(0, training.examples[0])
@@ -80,7 +84,14 @@ class PixelHead:
         )
         class_weights = shares / np.maximum(np.bincount(labels, minlength=len(pixels)), 1)
         network = Network.fit(
-            inputs, labels, class_weights, hidden=HIDDEN, shortcuts=length, steps=steps, seed=seed
+            inputs,
+            labels,
+            class_weights,
+            hidden=HIDDEN,
+            shortcuts=length,
+            steps=steps,
+            weight_decay=weight_decay,
+            seed=seed,
         )
         return cls(network, stride)
 
@@ -154,9 +165,11 @@ def best_blend(network: Network, inputs: Array, labels: Array) -> Network:
             own, shortcut=own.shortcut + (1 - share) * np.eye(*own.shortcut.shape, dtype=np.float32)
         )
 
-    return max(
-        map(blended, BLEND_SHARES), key=lambda blend: quality(tally(labels, blend(inputs).argmax(axis=1)))
-    )
+    def merit(share: float) -> float:
+        predicted = blended(share)(inputs).argmax(axis=1)
+        return quality(tally(labels, predicted)) - BLEND_HURDLES[share]
+
+    return blended(max(BLEND_HURDLES, key=merit))
 
 
 def affordable(samples: int, length: int, memory_mb: int) -> int:
