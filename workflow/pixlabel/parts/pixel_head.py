@@ -22,10 +22,8 @@ HIDDEN = (64, 32)
 BORDER_BOOST = 2.0  # how much likelier a pixel beside another class is to be sampled
 STRIP = 2048  # pixels whose layers stay in the processor's cache
 CALIBRATION_EXAMPLES, CALIBRATION_PIXELS = 64, 60_000
-
-# The network's share in a blend, and the gain in quality over an even blend that it must show. Scribbles
-# and training images can hardly tell the blends apart, and too large a share is the costlier mistake.
-BLEND_HURDLES = {1.0: 0.01, 0.75: 0.01, 0.5: 0.0, 0.25: 0.003, 0.1: 0.003}
+BLEND_SHARES = (1.0, 0.75, 0.5, 0.25, 0.1)  # the network's
+EVEN_BLEND_LEAD = 0.003  # in quality. Scribbles and training images can hardly tell the blends apart.
 
 CoarseFeatures = Callable[[int, Example], Array]
 """From an example and its index: finite (rows, columns, length) floats over its `coarse_window`.
@@ -158,6 +156,8 @@ def inputs_at(features: Array, stride: int, example: Example, rows: Array, colum
 
 def best_blend(network: Network, inputs: Array, labels: Array) -> Network:
     """Pixel cues are decisive in microscopy. In a few photographs, they mostly identify the photograph."""
+    # A sample cannot show the harm to classes that it lacks, so it must then make a stronger case.
+    lead = EVEN_BLEND_LEAD * (np.isfinite(network.biases[-1]).sum() / len(np.unique(labels))) ** 2
 
     def blended(share: float) -> Network:
         own = network.scaled(share)
@@ -167,9 +167,9 @@ def best_blend(network: Network, inputs: Array, labels: Array) -> Network:
 
     def merit(share: float) -> float:
         predicted = blended(share)(inputs).argmax(axis=1)
-        return quality(tally(labels, predicted)) - BLEND_HURDLES[share]
+        return quality(tally(labels, predicted)) + lead * (share == 0.5)
 
-    return blended(max(BLEND_HURDLES, key=merit))
+    return blended(max(BLEND_SHARES, key=merit))
 
 
 def affordable(samples: int, length: int, memory_mb: int) -> int:
