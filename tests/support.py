@@ -20,7 +20,7 @@ COLOURS = np.array([(200, 60, 50), (60, 170, 70), (60, 80, 200), (220, 210, 90)]
 QUICK = {
     "local_global": {"words": 16},
     "textonboost": {"textons": 8, "rounds": 12, "candidates": 20},
-    "combined": {},
+    "combined": {"fisher_words": 4},
     "scikit_image": {"trees": 3, "pixels_per_image": 5000},
 }
 

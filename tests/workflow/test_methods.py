@@ -113,7 +113,7 @@ def test_any_prior_and_consistency_follow_any_classifier(method, prior, consiste
 def test_large_images_train_in_tiles_and_scaled_labels_come_back_at_full_size(here, monkeypatch):
     monkeypatch.setattr(tiling, "TILE_SIDE", 60)
     write_dataset(here, 4, shape=(151, 203))
-    build(configuration("local_global", {"scale": 0.7}, label="images", probabilities=True))
+    build(configuration("local_global", {"scale": 0.7}, region_size=7, label="images", probabilities=True))
     (path,) = Path("results/one/labels").iterdir()
     assert (read(path) == read(here / "masks" / path.name)).mean() > 0.75
     np.testing.assert_array_equal(read(path), read(here / "results/one/new/labels" / path.name))
@@ -129,5 +129,5 @@ def test_150_classes_train_or_are_refused_at_once(here):
     save(here / "masks/a.png", labels)
     with pytest.raises(pixlabel.InputError, match="150 classes"):
         build(configuration("local_global"))
-    build(configuration("combined"))
+    build(configuration("combined", fisher_words=2, context_radii=[12]))
     assert (pixlabel.load(MODEL).label(here / "images/a.png") == labels).mean() > 0.8

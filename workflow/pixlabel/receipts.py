@@ -11,7 +11,7 @@ RECEIPT = "index.json"
 BOOKKEEPING = {RECEIPT, "job.json", "log.txt", "benchmark.tsv"}
 
 
-def issue(folder: Path, elsewhere: Iterable[Path], seconds: float) -> None:
+def issue(folder: Path, elsewhere: Iterable[Path], **timing: float) -> None:
     """List the job's own folder, and the files that it wrote elsewhere."""
     own = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(PARTIAL)]
     sizes: dict[str, dict[str, int]] = {}
@@ -19,7 +19,7 @@ def issue(folder: Path, elsewhere: Iterable[Path], seconds: float) -> None:
         sizes.setdefault(str(file.parent), {})[file.name] = file.stat().st_size
     # Relative paths let the cache move.
     listed = {os.path.relpath(parent, folder): names for parent, names in sizes.items()}
-    write_text(folder / RECEIPT, json.dumps({"seconds": seconds, "files": listed}))
+    write_text(folder / RECEIPT, json.dumps(timing | {"files": listed}))
 
 
 def seconds(folder: Path) -> float:

@@ -17,6 +17,7 @@ class Part:
     inputs: Mapping[str, "Part"] = field(default_factory=dict)  # an encoder's descriptors; others' codes
     calibration: Mapping[str, Any] = field(default_factory=dict)  # for `calibrated`
     pretrained: bool = False  # a descriptor that its classmethod `fetch` builds
+    stride: int = 1  # of a classifier's grid, on which the tiles that it trains on must start
 
 
 class Settings(BaseModel):

@@ -55,4 +55,6 @@ class LocalGlobal(RegionSize, Choice):
             "seed": self.seed,
         }
         calibration = {"rarity_boost": self.local_rarity_boost}
-        return Part("local_svm", settings, {"hsv_lbp": Part("hsv_lbp", bins)}, calibration)
+        return Part(
+            "local_svm", settings, {"hsv_lbp": Part("hsv_lbp", bins)}, calibration, stride=self.region_size
+        )

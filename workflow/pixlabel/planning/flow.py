@@ -111,9 +111,9 @@ class Flow:
     def trained(self, part: Part, *, whole_images: bool) -> Handle:
         train = self.dataset.split("train")
         arguments = {"kind": part.kind, "settings": part.settings, "examples": self.examples([part], train)}
-        return self.task("train", "train:fit", [part], train, whole_images=whole_images, **arguments).output(
-            "part.h5"
-        )
+        return self.task(
+            "train", "train:fit", [part], train, stride=part.stride, whole_images=whole_images, **arguments
+        ).output("part.h5")
 
     def calibrated(self, function: str, part: Part, reading: Sequence[Part], **arguments: Any) -> Handle:
         shards = self.dataset.split("validation") or self.dataset.split("train")

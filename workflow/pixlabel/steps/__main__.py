@@ -16,10 +16,11 @@ def run(job_file: Path, threads: int) -> None:
     job, folder = json.loads(job_file.read_bytes()), job_file.parent
     module, _, name = job["function"].partition(":")
     step = getattr(import_module(f"pixlabel.steps.{module}"), name)
-    started = time.process_time()
+    cpu, wall = time.process_time(), time.perf_counter()
     with using_threads(threads):
         elsewhere = step(folder, **job["arguments"]) or ()
-    receipts.issue(folder, elsewhere, time.process_time() - started)
+    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+    receipts.issue(folder, elsewhere, seconds=cpu, wall_seconds=wall, threads=threads)
 
 
 def main(job_file: str, threads: str = "1") -> None:

@@ -10,7 +10,12 @@ from pixlabel.steps.parts import keywords
 
 
 def fit(
-    folder: Path, kind: str, settings: dict[str, Any], examples: dict[str, Any], whole_images: bool
+    folder: Path,
+    kind: str,
+    settings: dict[str, Any],
+    examples: dict[str, Any],
+    stride: int,
+    whole_images: bool,
 ) -> None:
-    training = training_set(examples, whole_images=whole_images)
+    training = training_set(examples, stride=stride, whole_images=whole_images)
     storage.save(folder / "part.h5", part_class(kind).fit(training, **keywords(settings)))

@@ -1,0 +1,19 @@
+"""`make bench`, or `make bench BENCH="commands --datasets msrc21"`. Run it on an idle machine."""
+
+import argparse
+import sys
+from importlib import import_module
+
+from pixlabel.parallel import start_libraries_on_one_thread
+
+SECTIONS = ("commands", "interfaces", "sizes", "kernels", "scale", "papers")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("sections", nargs="*", default=SECTIONS[:4], help=f"of {', '.join(SECTIONS)}")
+parser.add_argument("--datasets", nargs="+", default=["msrc21", "camvid", "sstem"])
+parser.add_argument("--methods", nargs="+", default=["local_global", "textonboost", "combined", "dinov2"])
+parser.add_argument("--convpaint", default=sys.executable, help="a Python that has napari-convpaint")
+options = parser.parse_args()
+start_libraries_on_one_thread()
+for section in options.sections:
+    import_module(f"benchmarks.{section}").main(options)

@@ -1,0 +1,64 @@
+"""`pixlabel train` and `pixlabel label` beside the peers, as whole commands with their start-up."""
+
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import PIXLABEL, Cost, folders, measure, methods, show, train_command
+
+from pixlabel.data.label_maps import read_labels
+from pixlabel.evaluate.metrics import Tally, confusion
+from pixlabel.grid import VOID
+
+PEERS = Path(__file__).with_name("peers")
+
+
+def main(options: Namespace) -> None:
+    for dataset in options.datasets:
+        show(f"{dataset}: training and labelling", _rows(folders(dataset), options))
+
+
+def _rows(root: Path, options: Namespace) -> Iterator[dict[str, object]]:
+    peers = {"scikit-image": [sys.executable, PEERS / "forest.py"]}
+    if "dinov2" in methods(options) and _has_convpaint(options.convpaint):
+        peers["Convpaint"] = [options.convpaint, PEERS / "convpaint.py"]
+    costs: dict[str, tuple[Cost, Cost]] = {}
+    for name in (*peers, *methods(options)):
+        shutil.rmtree(root / name, ignore_errors=True)
+        if name in peers:
+            train = [*peers[name], "train", "train", f"{name}.pkl"]
+            label = [*peers[name], "label", "test", f"{name}.pkl", f"{name}/labels"]
+        else:
+            train, label = train_command(name), [*PIXLABEL, "label", f"{name}.h5", "test/images", "-o", name]
+        costs[name] = measure(*train, folder=root), measure(*label, folder=root)
+        rival = name if name in peers else "Convpaint" if name == "dinov2" else "scikit-image"
+        row: dict[str, object] = {"Tool": name, "Class average / pixel / mean IoU": _accuracy(root, name)}
+        for index, job in enumerate(("Train", "Label")):
+            cost = costs[name][index]
+            ratio = (
+                f"{costs[rival][index].cpu / cost.cpu:.2f}× {rival}"
+                if rival in costs and rival != name
+                else ""
+            )
+            row[f"{job}: CPU s / wall s / MB"] = f"{cost.cpu:.1f} / {cost.wall:.1f} / {cost.memory:.0f}"
+            row[f"{job}: speed"] = ratio
+        yield row
+
+
+def _has_convpaint(python: str) -> bool:
+    code = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('napari_convpaint'))"
+    return subprocess.run([python, "-c", code]).returncode == 0
+
+
+def _accuracy(root: Path, tool: str) -> str:
+    truths = sorted((root / "test/masks").iterdir())
+    pairs = (
+        (path.name, read_labels(path), read_labels(root / tool / "labels" / path.name)) for path in truths
+    )
+    scores = Tally.of(((name, confusion(true, ours, VOID)) for name, true, ours in pairs), VOID).scores()
+    return " / ".join(
+        f"{100 * scores[key]:.1f}" for key in ("class_average_accuracy", "pixel_accuracy", "mean_iou")
+    )

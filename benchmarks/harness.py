@@ -1,0 +1,130 @@
+"""Measuring whole commands, the data that they run on, and the tables that come out."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterable, Mapping
+from contextlib import chdir
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from pixlabel import manifest
+from pixlabel.data.images import read_image
+from pixlabel.data.label_maps import read_labels
+from pixlabel.data.records import Reading
+from pixlabel.grid import Array
+from pixlabel.planning.plan import OWN, Plan, study_datasets
+
+WORK = Path("results/benchmarks").absolute()
+PIXLABEL = [sys.executable, "-m", "pixlabel"]
+os.environ["PIXLABEL_DATA"] = os.path.abspath(os.environ.get("PIXLABEL_DATA", WORK / "downloads"))
+
+
+class Cost(NamedTuple):
+    cpu: float  # seconds, of all processes and threads
+    wall: float
+    memory: float  # MB, of the largest process
+
+    def cells(self) -> dict[str, str]:
+        return {"CPU s": f"{self.cpu:.2f}", "Wall s": f"{self.wall:.2f}", "Peak MB": f"{self.memory:.0f}"}
+
+
+def measure(*command: object, folder: Path = WORK) -> Cost:
+    # A fresh, small parent, because a child's peak memory starts from its parent's.
+    meter = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); "
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", meter, *map(str, command)], cwd=folder, capture_output=True
+    )
+    if done.returncode:
+        sys.exit(done.stderr.decode()[-3000:])
+    cpu, kilobytes = map(float, done.stdout.split())
+    return Cost(cpu, time.perf_counter() - started, kilobytes / 1024)
+
+
+def show(title: str, rows: Iterable[Mapping[str, object]]) -> None:
+    """A Markdown table, row by row as they are measured."""
+    print(f"\n## {title}\n")
+    for index, row in enumerate(rows):
+        if index == 0:
+            print("| " + " | ".join(row) + " |\n|" + "---|" * len(row))
+        print("| " + " | ".join(map(str, row.values())) + " |", flush=True)
+
+
+def methods(options: Namespace) -> list[str]:
+    return [method for method in options.methods if method != "dinov2" or find_spec("torch")]
+
+
+def folders(dataset: str) -> Path:
+    """A dataset as every tool can read it: <split>/images, and <split>/masks of indices with 255 for void."""
+    root = WORK / dataset
+    if not (root / "test").exists():
+        config = {"datasets": study_datasets("comparison"), "experiments": {"any": {"dataset": dataset}}}
+        root.mkdir(parents=True, exist_ok=True)
+        (root / "config.yaml").write_text(json.dumps(config))
+        with chdir(root):
+            (survey,) = Plan(config, await_survey=str).surveys([OWN])
+            measure(*PIXLABEL, "run", "--cores", "all", survey.receipt, folder=root)
+            for sample in manifest.read_survey(survey.folder).samples:
+                images, masks = (root / sample.split / kind for kind in ("images", "masks"))
+                images.mkdir(parents=True, exist_ok=True)
+                masks.mkdir(exist_ok=True)
+                (images / Path(sample.image).name).symlink_to(Path(sample.image).absolute())
+                labels = read_labels(f"results/cache/truth/{sample.labels_digest}.png")
+                Image.fromarray(labels).save(masks / f"{Path(sample.image).stem}.png")
+    return root
+
+
+def arrays(dataset: str, split: str) -> list[tuple[Array, Array]]:
+    folder = folders(dataset) / split
+    return [
+        (read_image(path, Reading()), read_labels(folder / "masks" / f"{path.stem}.png"))
+        for path in sorted((folder / "images").iterdir())
+    ]
+
+
+def mosaic(pictures: list[Array], height: int, width: int) -> Array:
+    """A large picture with the detail of real photos: small ones side by side."""
+    wide = [
+        picture[:213, :320] for picture in pictures if picture.shape[0] >= 213 and picture.shape[1] >= 320
+    ]
+    rows, columns = -(-height // 213), -(-width // 320)
+    strips = [
+        np.hstack([wide[(row * columns + i) % len(wide)] for i in range(columns)]) for row in range(rows)
+    ]
+    return np.vstack(strips)[:height, :width]
+
+
+def model(method: str) -> Path:
+    """The MSRC-21 model that the `commands` section trains."""
+    path = folders("msrc21") / f"{method}.h5"
+    if not path.exists():
+        measure(*train_command(method), folder=path.parent)
+    return path
+
+
+def train_command(method: str) -> list[str]:
+    return [
+        *PIXLABEL,
+        "train",
+        "train/images",
+        "train/masks",
+        "--void",
+        "255",
+        "--method",
+        method,
+        "-o",
+        f"{method}.h5",
+    ]

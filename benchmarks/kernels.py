@@ -1,0 +1,24 @@
+"""Our tuned kernels beside the plain or the usual way to compute the same."""
+
+from argparse import Namespace
+
+from benchmarks import boosting, libsvm
+from benchmarks.harness import arrays, methods, show
+
+
+def main(options: Namespace) -> None:
+    chosen = methods(options)
+    if "local_global" in chosen:
+        figures = libsvm.measure(arrays("msrc21", "train"), arrays("msrc21", "validation")[:10])
+        _show("The local SVM and LIBSVM, on MSRC-21", figures)
+    if "textonboost" in chosen:
+        figures = boosting.measure(arrays("msrc9", "train"), arrays("msrc9", "test"), 10)
+        _show("Boosting and the texton search, on MSRC-9", figures)
+    if "dinov2" in chosen:
+        from benchmarks import backbone
+
+        _show("The backbone's runtimes", backbone.measure([image for image, _ in arrays("msrc21", "validation")[:20]]))
+
+
+def _show(title: str, figures: dict) -> None:
+    show(title, ({"Figure": name, "Value": value} for name, value in figures.items()))
