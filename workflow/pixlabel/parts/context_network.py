@@ -8,25 +8,16 @@ import numpy as np
 
 from pixlabel.features.pixel_cues import CUE_COUNT
 from pixlabel.grid import Array, Window
-from pixlabel.learn.network import Network
+from pixlabel.learn.experts import fit_product
 from pixlabel.parallel import thread_map
 from pixlabel.parts.context import context
-from pixlabel.parts.pixel_head import (
-    HIDDEN,
-    CoarseFeatures,
-    PixelHead,
-    affordable,
-    coarse_window,
-    inputs_at,
-    sample_pixels,
-    sampling_rates,
-)
+from pixlabel.parts.pixel_head import HIDDEN, PixelHead, affordable, inputs_at, sample_pixels, sampling_rates
 from pixlabel.parts.protocols import Codes, Example, TrainingSet
-from pixlabel.parts.window_scores import STRIDE, WindowScores, folds_of
+from pixlabel.parts.window_scores import STRIDE, WindowScores, folds_of, holding_out
 
-WEIGHT_DECAY = 1.0  # strong, or the network learns to recognise the training images
 FEWEST_STEPS, PIXELS_PER_STEP = 1000, 500  # small sets need few batches
 FEWEST_SURROUNDINGS = 20  # examples: with fewer, surroundings only tell the training images apart
+EXAMPLES_AT_ONCE = 6  # bounds memory on machines with many cores
 
 
 @dataclass(frozen=True)
@@ -56,68 +47,50 @@ class ContextNetwork:
             training, cues=cues, radii=radii, words=words, windows=windows, memory_mb=memory_mb, seed=seed
         )
         reach = reach if len(training.pixels) >= FEWEST_SURROUNDINGS else 0
-
-        def held_out(index: int, example: Example) -> Array:
-            """From models that never saw these pixels, and so are as fallible as on a new image."""
-            _, across = coarse_window(example.window, example.codes["image"].values.shape, STRIDE).slices(
-                STRIDE
-            )
-            fold_of = folds_of(training, index, across.stop - across.start)
-            seen_by = {
-                fold: context(folds[fold], reach, example.codes, example.window) for fold in set(fold_of)
-            }
-            return np.stack([seen_by[fold][:, column] for column, fold in enumerate(fold_of)], axis=1)
-
-        steps = min(head_steps, FEWEST_STEPS + int(training.pixels.sum()) // PIXELS_PER_STEP)
-        pixels = decaying_head(training, held_out, pixel_samples, steps, class_balance, memory_mb, seed)
-        return cls(WindowScores.mean(folds), reach, pixels)
+        inputs, labels, fold_of = held_out_pixels(training, folds, reach, pixel_samples, memory_mb, seed)
+        network = fit_product(
+            inputs,
+            labels,
+            holding_out(labels, fold_of) == 0,
+            training.class_pixels.sum(axis=0),
+            context=inputs.shape[1] - CUE_COUNT,
+            balance=class_balance,
+            hidden=HIDDEN,
+            steps=min(head_steps, FEWEST_STEPS + int(training.pixels.sum()) // PIXELS_PER_STEP),
+            seed=seed,
+        )
+        return cls(WindowScores.mean(folds), reach, PixelHead(network, STRIDE))
 
     def calibrated(self, examples: Sequence[Example]) -> Self:
-        pixels = self.pixels.calibrated(
-            examples,
-            lambda _, example: context(self.scores, self.reach, example.codes, example.window),
-            blend=True,
-        )
-        return replace(self, pixels=pixels)
+        def coarse(_: int, example: Example) -> Array:
+            return context(self.scores, self.reach, example.codes, example.window)
+
+        return replace(self, pixels=self.pixels.calibrated(examples, coarse, blend=True))
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
         features = context(self.scores, self.reach, codes, window)
         return self.pixels.log_probabilities(features, codes["image"].values, window)
 
 
-def decaying_head(
-    training: TrainingSet,
-    coarse: CoarseFeatures,
-    samples: int,
-    steps: int,
-    balance: float,
-    memory_mb: int,
-    seed: int,
-) -> PixelHead:
-    """As `PixelHead.fit`, with `WEIGHT_DECAY`."""
-    length = coarse(0, training.examples[0]).shape[2]
-    pixels = training.class_pixels.sum(axis=0)
-    rates = sampling_rates(pixels, affordable(samples, length + CUE_COUNT, memory_mb))
+def held_out_pixels(
+    training: TrainingSet, folds: Sequence[WindowScores], reach: int, count: int, memory_mb: int, seed: int
+) -> tuple[Array, ...]:
+    """The inputs, labels and folds of random pixels.
 
-    def sample(index: int) -> tuple[Array, Array]:
+    Each pixel's context comes from the scores that never saw it, and so is as fallible as on a new image.
+    """
+    length = context(folds[0], reach, training.examples[0].codes, Window(0, 0, 1, 1)).shape[2] + CUE_COUNT
+    rates = sampling_rates(training.class_pixels.sum(axis=0), affordable(count, length, memory_mb))
+
+    def sample(index: int) -> tuple[Array, ...]:
         example = training.examples[index]
         rows, columns = sample_pixels(example.labels, rates, np.random.default_rng([seed, index]))
-        return inputs_at(coarse(index, example), STRIDE, example, rows, columns), example.labels[
-            rows, columns
-        ]
+        fold_of = folds_of(training, index, example.labels.shape[1])[columns]
+        inputs = np.empty((len(rows), length), np.float32)
+        for fold in np.unique(fold_of):
+            features, at = context(folds[fold], reach, example.codes, example.window), fold_of == fold
+            inputs[at] = inputs_at(features, STRIDE, example, rows[at], columns[at])
+        return inputs, example.labels[rows, columns], fold_of
 
-    inputs, labels = map(np.concatenate, zip(*thread_map(sample, range(len(training.pixels))), strict=True))
-    weights = (
-        pixels ** (1 - balance) * (pixels > 0) / np.maximum(np.bincount(labels, minlength=len(pixels)), 1)
-    )
-    network = Network.fit(
-        inputs,
-        labels,
-        weights,
-        hidden=HIDDEN,
-        shortcuts=length,
-        steps=steps,
-        seed=seed,
-        weight_decay=WEIGHT_DECAY,
-    )
-    return PixelHead(network, STRIDE)
+    samples = thread_map(sample, range(len(training.pixels)), at_most=EXAMPLES_AT_ONCE)
+    return tuple(map(np.concatenate, zip(*samples, strict=True)))

@@ -127,7 +127,7 @@ def folds_of(training: TrainingSet, index: int, columns: int) -> Array:
 
 def holding_out(labels: Array, folds: Array) -> Array:
     """A class that lies in one fold is never held out, or the next stage would distrust its score."""
-    classes_by_fold = np.unique(np.column_stack([labels, folds]), axis=0)[:, 0]
+    classes_by_fold = np.unique(labels.astype(np.intp) * FOLDS + folds) // FOLDS
     return np.where(np.bincount(classes_by_fold)[labels] > 1, folds, -1)
 
 
