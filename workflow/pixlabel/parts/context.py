@@ -28,7 +28,7 @@ def context(scores: WindowScores, reach: int, codes: Codes, window: Window) -> A
 
 
 def surroundings(scores: WindowScores, reach: int, codes: Codes, window: Window) -> Array:
-    """The root of each class's share within `reach`. It tells a cow on grass from a dog on a road."""
+    """The root of each class's share within `reach`. What lies around an object helps to name it."""
     radius = scores.radii[len(scores.radii) // 2]
     stride = spacing(radius)
     region = window.grown(reach + 2 * stride, codes["image"].values.shape, stride)

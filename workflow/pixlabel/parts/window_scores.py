@@ -25,7 +25,7 @@ PIXELS_PER_WINDOW = 128  # closer windows are too alike to teach anything new
 AT_ONCE = 64  # windows whose vectors stay in the processor's cache
 CODES_READ = 10  # along a radius, at least, before some are skipped
 FLOOR = 1e-4  # of a probability, so that no single cue can veto a class
-SHARPNESS, LEANING = 2.0, 0.6
+SHARPNESS, LEANING = 2.0, 0.6  # of `verdict`
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,8 @@ class WindowScores:
                 *(describe(example.codes[cue], words, centres, radius, packed) for radius, cue in kinds),
             )
 
-        label_pieces, fold_pieces, *vector_pieces = zip(
-            *thread_map(sample, range(len(training.pixels))), strict=True
-        )
+        samples = thread_map(sample, range(len(training.pixels)))
+        label_pieces, fold_pieces, *vector_pieces = zip(*samples, strict=True)
         labels = np.concatenate(label_pieces)
         folds = holding_out(labels, np.concatenate(fold_pieces))
 
@@ -75,9 +74,8 @@ class WindowScores:
             return fit_folds(np.concatenate(pieces), labels, folds, FOLDS, training.class_count, seed)
 
         fitted = zip(*thread_map(fit, vector_pieces, at_most=4), strict=True)
-        log_shares = np.log(
-            (np.bincount(labels, minlength=training.class_count) + 1) / len(labels), dtype=np.float32
-        )
+        counts = np.bincount(labels, minlength=training.class_count)
+        log_shares = np.log((counts + 1) / len(labels), dtype=np.float32)
         return [cls(tuple(cues), tuple(radii), words, models, log_shares) for models in fitted]
 
     @classmethod
