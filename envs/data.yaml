@@ -1,5 +1,5 @@
 # Downloading and checking datasets.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python>=3.11
   - imagecodecs>=2024.6

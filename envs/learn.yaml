@@ -1,5 +1,5 @@
 # Features, training and labelling.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python>=3.11
   - h5py>=3.11

@@ -1,5 +1,5 @@
 # The jobs that run a pretrained backbone. conda picks a GPU build of PyTorch where it finds CUDA.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python>=3.11
   - h5py>=3.11

@@ -1,5 +1,5 @@
 # Tables, figures and the report.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python>=3.11
   - h5py>=3.11

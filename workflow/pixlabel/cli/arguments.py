@@ -67,6 +67,8 @@ def parser() -> ArgumentParser:
         ["", "--configfile mine.yaml", "all papers"],
         "Name the config file and the targets whose intermediates should stay, as for `pixlabel run`.",
     )
+    demo = command("demo", "write the synthetic demo's images and masks, to try things on", ["scenes"])
+    demo.add_argument("folder", metavar="DIR", help="a new folder")
     return top
 
 

@@ -1,0 +1,16 @@
+"""`pixlabel demo`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pixlabel.data.demo import write_demo
+from pixlabel.errors import InputError
+
+
+def main(arguments: Namespace) -> int:
+    folder = Path(arguments.folder)
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Name a new folder.")
+    write_demo(folder)
+    print(f"Wrote synthetic scenes to {folder / 'images'}, and their masks to {folder / 'masks'}. Black is void.")
+    return 0
