@@ -4,7 +4,7 @@ import argparse
 import sys
 from importlib import import_module
 
-from pixlabel.parallel import start_libraries_on_one_thread
+from pixlabel.process import tune_process
 
 SECTIONS = ("commands", "interfaces", "sizes", "kernels", "scale", "papers")
 
@@ -14,6 +14,6 @@ parser.add_argument("--datasets", nargs="+", default=["msrc21", "camvid", "sstem
 parser.add_argument("--methods", nargs="+", default=["local_global", "textonboost", "combined", "dinov2"])
 parser.add_argument("--convpaint", default=sys.executable, help="a Python that has napari-convpaint")
 options = parser.parse_args()
-start_libraries_on_one_thread()
+tune_process()
 for section in options.sections:
     import_module(f"benchmarks.{section}").main(options)

@@ -17,7 +17,10 @@ def main(options: Namespace) -> None:
     if "dinov2" in chosen:
         from benchmarks import backbone
 
-        _show("The backbone's runtimes", backbone.measure([image for image, _ in arrays("msrc21", "validation")[:20]]))
+        _show(
+            "The backbone's runtimes",
+            backbone.measure([image for image, _ in arrays("msrc21", "validation")[:20]]),
+        )
 
 
 def _show(title: str, figures: dict) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-
 from benchmarks.harness import PIXLABEL, WORK, arrays, measure, methods, show
 from benchmarks.timeline import estimates
+from PIL import Image
+
 from pixlabel.grid import Array
 
 RUN = [*PIXLABEL, "run", "--cores", "all"]
@@ -31,7 +31,9 @@ def _growth(pairs: list[tuple[Array, Array]], chosen: list[str]) -> Iterator[dic
     for method in chosen:
         for count in (600, 6000):
             folder = _project("many", _shifted(pairs, count), {"method": method})
-            yield {"Method": method, "Images": count} | measure(*RUN, folder=folder).cells() | estimates(folder)
+            yield (
+                {"Method": method, "Images": count} | measure(*RUN, folder=folder).cells() | estimates(folder)
+            )
             shutil.rmtree(folder)
 
 

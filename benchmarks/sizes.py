@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
+from benchmarks.harness import PIXLABEL, WORK, arrays, folders, measure, methods, model, mosaic, show
 from PIL import Image
 
 import pixlabel
-from benchmarks.harness import PIXLABEL, WORK, arrays, folders, measure, methods, model, mosaic, show
+from pixlabel.grid import Array
 
 SHAPES = {"20 MP": (3648, 5472), "100 MP": (10_000, 10_000)}
+CORES = {"20 MP": 2, "100 MP": 16}  # many threads need the most memory, whatever the machine
 
 
 def main(options: Namespace) -> None:
@@ -28,18 +30,20 @@ def _row(method: str, small_pixels: int) -> dict[str, object]:
     label = [*PIXLABEL, "label", model(method), "-o", "labelled"]
     small = measure(*label, folders("msrc21") / "test/images")
     row: dict[str, object] = {"Method": method, "256 of 0.07 MP": f"{small.cpu / small_pixels * 1e6:.2f}"}
-    costs = {title: measure(*label, f"{title}.jpg", "--cores", 2) for title in SHAPES}
+    costs = {title: measure(*label, f"{title}.jpg", "--cores", CORES[title]) for title in SHAPES}
     for title, (height, width) in SHAPES.items():
         row[title] = f"{costs[title].cpu / height / width * 1e6:.2f} ({costs[title].memory:.0f} MB)"
     speed_up = measure(*label, "20 MP.jpg", "--cores", 1).wall / costs["20 MP"].wall
     return row | {"20 MP, 2 cores against 1": f"{speed_up:.2f}×"}
 
 
-def _agreement(method: str, picture) -> str:
+def _agreement(method: str, picture: Array) -> str:
     loaded = pixlabel.load(model(method))
-    with mock.patch.multiple("pixlabel.tiling", TILE_SIDE=9999, SCORES_PER_TILE=10**12):
-        with mock.patch("pixlabel.encoding.TILE_SIDE", 9999):
-            whole = loaded.label(picture)
+    with (
+        mock.patch.multiple("pixlabel.tiling", TILE_SIDE=9999, SCORES_PER_TILE=10**12),
+        mock.patch("pixlabel.encoding.TILE_SIDE", 9999),
+    ):
+        whole = loaded.label(picture)
     return f"{(loaded.label(picture) == whole).mean():.4%}"
 
 

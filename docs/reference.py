@@ -21,7 +21,9 @@ def table(title: str, model: type[BaseModel]) -> str:
         default = field.get_default(call_default_factory=True)
         if isinstance(default, BaseModel):
             default = default.model_dump()
-        shown = "required" if field.is_required() else "" if default in (None, (), {}) else f"`{_yaml(default)}`"
+        shown = (
+            "required" if field.is_required() else "" if default in (None, (), {}) else f"`{_yaml(default)}`"
+        )
         rows.append(f"| `{key}` | {shown} | {' '.join((field.description or '').split())} |")
     return "\n".join(rows) + "\n"
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, write_dataset
 
-from pixlabel import load
+from pixlabel import InputError, load
 from pixlabel.configuration.project import parse
 from pixlabel.planning.source import PACKAGE, imported
+from support import ROOT, write_dataset
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CONDA_NAMES = {
@@ -51,19 +51,26 @@ def test_a_descriptor_takes_one_file_and_one_line(tmp_path):
     package = tmp_path / "workflow/pixlabel"
     (package / "features/redness.py").write_text(module)
     registry = (package / "registry.py").read_text()
-    (package / "registry.py").write_text(re.sub(r"(?m)^CUES = \{.*\n", lambda match: match[0] + line, registry))
+    (package / "registry.py").write_text(
+        re.sub(r"(?m)^CUES = \{.*\n", lambda match: match[0] + line, registry)
+    )
     write_dataset(tmp_path, 3)
     train = "train images masks -o model.h5 --method textonboost --set cues=[redness] --set rounds=9"
     for words in (train, "label model.h5 images -o out"):
         command = [sys.executable, "-m", "pixlabel", *words.split()]
-        subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)}, check=True)
+        subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)}, check=True
+        )
     assert len(list(tmp_path.glob("out/labels/*.png"))) == 3
-    with pytest.raises(Exception, match="redness"):  # the checkout does not know it
+    with pytest.raises(InputError, match="redness"):  # the checkout does not know it
         load(tmp_path / "model.h5")
 
 
 def test_the_reference_follows_the_config_models():
-    assert runpy.run_path(str(ROOT / "docs/reference.py"))["page"]() == (ROOT / "docs/configuration.md").read_text()
+    assert (
+        runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
+        == (ROOT / "docs/configuration.md").read_text()
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -79,15 +86,24 @@ def test_links_lead_somewhere_and_configurations_are_valid(page):
 def test_conda_environments_follow_pyproject(file):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    wanted = dict(entry.split(">=") for entry in project["dependencies"] + extras["pretrained"] + extras["compare"])
+    wanted = dict(
+        entry.split(">=") for entry in project["dependencies"] + extras["pretrained"] + extras["compare"]
+    )
     known = {f"{CONDA_NAMES.get(name, name)}>={version}" for name, version in wanted.items()}
     environment = yaml.safe_load(file.read_text())
     assert environment["channels"] == ["conda-forge"]
-    assert set(environment["dependencies"]) - known == {"python" + project["requires-python"], "libopencv=*=headless*"}
+    assert set(environment["dependencies"]) - known == {
+        "python" + project["requires-python"],
+        "libopencv=*=headless*",
+    }
 
 
 def test_numerical_code_imports_nothing_from_above():
     above = ("cli", "planning", "configuration", "methods", "steps", "data", "evaluate", "storage", "model")
-    for file in (file for layer in ("features", "learn", "parts", "consistency") for file in PACKAGE.glob(f"{layer}/*.py")):
+    for file in (
+        file
+        for layer in ("features", "learn", "parts", "consistency")
+        for file in PACKAGE.glob(f"{layer}/*.py")
+    ):
         modules = imported(f"pixlabel.{file.parent.name}.{file.stem}")
         assert [module for module in modules if module.split(".")[1] in above] == [], file

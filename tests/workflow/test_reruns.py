@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, build, configuration, labels_in, pending, read, save, scene, write_dataset
 
 from pixlabel.configuration.experiment import Outline
 from pixlabel.configuration.project import Configuration
@@ -15,6 +14,7 @@ from pixlabel.methods.catalogue import CHOICES
 from pixlabel.planning import source
 from pixlabel.planning.plan import OWN, Plan
 from pixlabel.planning.tasks import with_upstream
+from support import ROOT, build, configuration, labels_in, pending, read, save, scene, write_dataset
 
 FLOW = "features vocabulary encode train calibrate infer consistency metrics export"
 
@@ -51,7 +51,10 @@ PART_KEYS = {
     "method: dinov2": [
         (NO_VOCABULARY | {"download"}, {"backbone": "a/b", "revision": "main"}),
         (NO_VOCABULARY | {"download"}, {"input_scale": 2, "precision": "float32"}),
-        (onward("train"), {"head_steps": 9, "pixel_samples": 999, "class_balance": 1, "memory_mb": 9, "seed": 1}),
+        (
+            onward("train"),
+            {"head_steps": 9, "pixel_samples": 999, "class_balance": 1, "memory_mb": 9, "seed": 1},
+        ),
     ],
     "method: scikit_image": [(onward("train"), {"trees": 9, "pixels_per_image": 9, "seed": 1})],
     "prior: chi2": [
@@ -137,7 +140,11 @@ def test_these_tables_hold_every_key():
 
 @pytest.mark.parametrize(
     ("line", "steps", "change"),
-    [pytest.param(line, *case.values, id=f"{line}, {case.id}") for line in PART_KEYS for case in cases(PART_KEYS[line])],
+    [
+        pytest.param(line, *case.values, id=f"{line}, {case.id}")
+        for line in PART_KEYS
+        for case in cases(PART_KEYS[line])
+    ],
 )
 def test_a_key_of_a_part(line, steps, change):
     chosen = {"method": "scikit_image"} | dict([line.split(": ")])
@@ -206,7 +213,9 @@ def test_changed_library_code_reruns_the_steps_that_use_it(file, steps, folder, 
             cached.cache_clear()
         return {(task.step, task.key) for task in pending(base()) if task.step not in ("publish", "report")}
 
-    package = shutil.copytree(ROOT / "workflow/pixlabel", folder / "copy", ignore=shutil.ignore_patterns("*.nbc"))
+    package = shutil.copytree(
+        ROOT / "workflow/pixlabel", folder / "copy", ignore=shutil.ignore_patterns("*.nbc")
+    )
     before = planned()
     with monkeypatch.context() as patch:
         patch.setattr(source, "PACKAGE", package)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -20,9 +21,16 @@ def kernel(function: Function) -> Function:
     """
     compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=FAST_BUT_KEEPS_INFINITIES)(function)
     with suppress(RuntimeError):  # nowhere to write, not even the user's cache: compile in each process
-        compiled._cache = FunctionCache(function)
+        compiled._cache = _QuickCache(function)
         compiled._cache._cache_file.__class__ = _FilesNamedByKey
     return cast(Function, compiled)
+
+
+class _QuickCache(FunctionCache):
+    def load_overload(self, signature: object, context: object) -> object:
+        # numba would first import its whole compiler, and SciPy. Finished code needs only the allocator.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _FilesNamedByKey(IndexDataCacheFile):

@@ -54,17 +54,6 @@ def _libraries() -> Any:
     return ThreadpoolController()
 
 
-def start_libraries_on_one_thread() -> None:
-    """For our own processes, before NumPy is imported: no library starts a pool at all."""
-    os.environ.update(
-        OMP_NUM_THREADS="1",
-        OPENBLAS_NUM_THREADS="1",
-        MKL_NUM_THREADS="1",
-        VECLIB_MAXIMUM_THREADS="1",
-        OPENCV_FOR_THREADS_NUM="1",
-    )
-
-
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], *, at_most: int | None = None
 ) -> Iterator[Result]:

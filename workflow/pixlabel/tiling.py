@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pixlabel.grid import Array, Scores, Window, tiles
 from pixlabel.parts.protocols import CONSISTENCY_MARGIN, Consistency
 
-TILE_SIDE = 1200
-SCORES_PER_TILE = 40_000_000  # many classes make tiles smaller
+TILE_SIDE = 1024
+SCORES_PER_TILE = 22_000_000  # many classes make tiles smaller
 TILES_AT_ONCE = 4  # bounds memory on machines with many cores
 
 

@@ -6,11 +6,11 @@ from importlib import import_module
 
 from pixlabel.cli.arguments import parser
 from pixlabel.errors import InputError
-from pixlabel.parallel import start_libraries_on_one_thread
+from pixlabel.process import tune_process
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    start_libraries_on_one_thread()
+    tune_process()
     arguments, rest = parser().parse_known_args(words)
     if arguments.command in ("run", "prune"):
         arguments.snakemake = rest

@@ -74,9 +74,7 @@ def _configuration(arguments: Namespace) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise InputError(f"--set: a value is not valid YAML. {error}") from error
     if "sweep" in keys:
-        raise InputError(
-            "--set sweep: `train` writes one model. Sweep with `pixlabel run`."
-        )
+        raise InputError("--set sweep: `train` writes one model. Sweep with `pixlabel run`.")
     return {
         "datasets": {"images": {key: value for key, value in dataset.items() if value}},
         "experiments": {NAME: {"dataset": "images", "method": arguments.method} | keys},

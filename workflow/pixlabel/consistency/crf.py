@@ -71,7 +71,8 @@ class DenseCrf:
         ]
         messages = [(weight, mean) for weight, mean in weighted if weight and len(field.classes) > 1]
         planes = mean_field(field.unary, messages, self.iterations) if messages else field.unary
-        return Scores(np.ascontiguousarray(planes.transpose(1, 2, 0)), 1, field.classes, field.window)
+        values = cv2.transpose(planes.reshape(len(planes), -1)).reshape(*planes.shape[1:], -1)
+        return Scores(values, 1, field.classes, field.window)
 
 
 @dataclass
@@ -87,7 +88,8 @@ class Field:
 
     @classmethod
     def of(cls, scores: Scores, image: Array, kernels: Kernels) -> Self:
-        planes = scores.values.transpose(2, 0, 1).copy()
+        rows, columns, channels = scores.values.shape
+        planes = cv2.transpose(scores.values.reshape(-1, channels)).reshape(channels, rows, columns)
         planes -= planes.max(axis=0)
         contenders = planes.max(axis=(1, 2)) > -OUT_OF_REACH
         unary = planes[contenders]

@@ -20,6 +20,7 @@ CORNERS = DIMENSIONS + 1
 KEY_FACTORS = np.random.default_rng(0).integers(2**63, size=CORNERS) * 2 + 1
 KEY_STEPS = KEY_FACTORS.sum() - CORNERS * KEY_FACTORS
 NOWHERE = 0  # the number of a point that no pixel touches. Its value stays zero.
+NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -143,8 +144,9 @@ def splat(plane: Array, corners: Array, weights: Array, points: int) -> Array:
     values = np.zeros(points, np.float32)
     for pixel in range(len(plane)):
         value = plane[pixel]
-        for corner in range(CORNERS):
-            values[corners[pixel, corner]] += weights[pixel, corner] * value
+        if abs(value) > NEGLIGIBLE:  # in a large tile, most classes are absent from most places
+            for corner in range(CORNERS):
+                values[corners[pixel, corner]] += weights[pixel, corner] * value
     return values
 
 

@@ -20,7 +20,7 @@ IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 # In patches. A tile with its margin is near the 37 × 37 of DINOv2's training, and attention stays affordable.
-TILE, MARGIN = 36, 3
+TILE, MARGIN = 36, 2
 
 
 @dataclass(frozen=True)

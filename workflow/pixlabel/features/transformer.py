@@ -27,6 +27,15 @@ def layer_norm(affine: Affine, epsilon: float) -> nn.LayerNorm:
     return layer
 
 
+def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Each is (1, heads, tokens, width)."""
+    if query.dtype != torch.bfloat16:
+        return functional.scaled_dot_product_attention(query, key, value)
+    # torch's fused kernel makes no use of AVX-512 BF16. Plain products do, and one head's fit in the cache.
+    heads = zip(query[0] * query.shape[-1] ** -0.5, key[0], value[0], strict=True)
+    return torch.stack([(queries @ keys.T).softmax(dim=1) @ values for queries, keys, values in heads])[None]
+
+
 class Block(nn.Module):
     def __init__(self, weights: BlockWeights, heads: int, epsilon: float) -> None:
         super().__init__()
@@ -42,7 +51,7 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         query, key, value = self.attend(tokens).view(1, len(tokens), 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value)
+        attended = attention(query, key, value)
         tokens = tokens + self.merge(attended.transpose(1, 2).reshape(tokens.shape))
         return tokens + self.perceptron(tokens)
 

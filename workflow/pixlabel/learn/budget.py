@@ -15,7 +15,11 @@ def within_budget(class_pixels: Array, costs: Array, budget: float, *, seed: int
         return np.arange(len(costs))
     order = taking_turns(class_pixels, seed=seed)
     chosen = order[: max(1, int((costs[order].cumsum() <= budget).sum()))]
-    log.warning("To stay within its memory budget, training samples %d of %d images or tiles.", len(chosen), len(costs))
+    log.warning(
+        "To stay within its memory budget, training samples %d of %d images or tiles.",
+        len(chosen),
+        len(costs),
+    )
     return np.sort(chosen)
 
 

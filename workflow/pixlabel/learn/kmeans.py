@@ -30,7 +30,8 @@ def kmeans(points: Array, count: int, *, seed: int, iterations: int = 15) -> Arr
     for _ in range(iterations):
         assigned = np.concatenate(list(thread_map(lambda piece: nearest(piece, centres), pieces)))
         members = sparse.csc_array(
-            (np.ones(len(points), np.float32), assigned, np.arange(len(points) + 1)), shape=(count, len(points))
+            (np.ones(len(points), np.float32), assigned, np.arange(len(points) + 1)),
+            shape=(count, len(points)),
         )
         sizes = np.bincount(assigned, minlength=count)
         used = sizes > 0

@@ -107,4 +107,4 @@ class Consistency(Protocol):
         """`image` is the pixels of `scores.window`. Tiles overlap by `CONSISTENCY_MARGIN`."""
 
 
-CONSISTENCY_MARGIN = 100
+CONSISTENCY_MARGIN = 60

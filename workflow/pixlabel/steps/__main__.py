@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pixlabel import receipts
 from pixlabel.errors import InputError
-from pixlabel.parallel import start_libraries_on_one_thread, using_threads
+from pixlabel.parallel import using_threads
+from pixlabel.process import tune_process
 
 
 def run(job_file: Path, threads: int) -> None:
@@ -24,7 +25,7 @@ def run(job_file: Path, threads: int) -> None:
 
 
 def main(job_file: str, threads: str = "1") -> None:
-    start_libraries_on_one_thread()
+    tune_process()
     logging.basicConfig(format="%(message)s")
     try:
         run(Path(job_file), int(threads))

@@ -1,0 +1,29 @@
+"""Settings for the processes that are ours alone: the command and the jobs. The API changes none of them."""
+
+import atexit
+import ctypes
+import gc
+import os
+import sys
+
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
+
+
+def tune_process() -> None:
+    """Call this before NumPy is imported."""
+    # All threads come from `parallel`, so no library needs a pool.
+    os.environ.update(
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        MKL_NUM_THREADS="1",
+        VECLIB_MAXIMUM_THREADS="1",
+        OPENCV_FOR_THREADS_NUM="1",
+    )
+    # Looking for cycles among the objects of large libraries takes a third of the time to start and to end.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        # Each tile needs the same large arrays as the last. Fresh pages for them cost a fifth of the time.
+        mallopt(M_ARENA_MAX, 1)
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, 1 << 30)
