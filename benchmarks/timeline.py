@@ -19,7 +19,7 @@ class Job(NamedTuple):
 
 
 def jobs(project: Path) -> dict[Path, Job]:
-    """Amdahl's law splits each job's time, from its CPU and wall time on the two or more threads that it had."""
+    """Amdahl's law splits each job's time, from its CPU and wall time on two or more threads."""
     found = {}
     for receipt in project.glob("results/cache/*/*/index.json"):
         folder = receipt.parent

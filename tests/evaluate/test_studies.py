@@ -77,7 +77,7 @@ def test_comparison_and_its_place_in_the_report(tmp_path):
     read = written("comparison", tmp_path, {"msrc21_combined": 0.9, "msrc21_combined_no_prior": 0.45})
     assert ("camvid", "scribbles", "scikit_image") in read("comparison", "dataset", "masks", "method")
     gains = dict(read("parts", "experiment", "pixel_accuracy_gain"))
-    assert [gains[f"msrc21_combined{variant}"] for variant in ("_alone", "_no_prior", "")] == [
+    assert [gains[f"msrc21_combined{variant}"] for variant in ("_sift_windows", "_no_prior", "")] == [
         "",
         "-5.00",
         "40.00",

@@ -174,3 +174,22 @@ def test_another_workflow_can_use_ours_as_a_module(moved, built):
     )
     subprocess.run([sys.executable, "-m", "snakemake", "--cores", "2", "theirs"], cwd=moved, check=True)
     assert (moved / "copy.json").read_text() == (built / "results/one/metrics.json").read_text()
+
+
+@pytest.mark.parametrize("target", ["papers", "results/tables/ma_table1.csv"])
+def test_a_built_in_target_replaces_the_configurations_experiments(target, tmp_path):
+    planned = run(tmp_path, "--dry-run", target).text
+    assert "download: msrc21" in planned
+    assert "demo" not in planned
+
+
+def test_only_jobs_that_run_a_backbone_ask_for_a_gpu(moved):
+    write_configuration(moved, configuration("dinov2", label="images") | {"gpus": 1})
+    (moved / "Snakefile").write_text(
+        f"include: {str(ROOT / 'Snakefile')!r}\n"
+        "onstart:\n"
+        "    print(*{job.name for job in workflow.dag.jobs if job.resources.get('gpu')}, flush=True)\n"
+        "    os._exit(0)\n"
+    )
+    asking = subprocess.check_output([sys.executable, "-m", "snakemake", "--cores", "1", "all"], cwd=moved)
+    assert set(asking.split()) == {b"features", b"label"}

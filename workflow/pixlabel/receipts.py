@@ -1,4 +1,4 @@
-"""A job's receipt, `index.json`, lists what it wrote. It appears last, and alone says that the job is done."""
+"""A job's receipt, `index.json`, lists what it wrote. It appears last, and says that the job is done."""
 
 import json
 import os

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(str(workflow.current_basedir)).parent.parent
@@ -35,11 +36,10 @@ def plain_errors():
 
 with plain_errors():
     plan = Plan(config, await_survey=lambda key: checkpoints.survey.get(key=key))
-    TARGETS = plan.targets(workflow.dag_settings.targets if workflow.dag_settings else ())
     if workflow.is_main_process:
         for file in workflow.configfiles:
             refuse_repeated_keys(Path(file))
-        plan.check(TARGETS)
+        plan.audit_publications()
 
 
 wildcard_constraints:
@@ -50,6 +50,14 @@ wildcard_constraints:
 onstart:
     with plain_errors():
         plan.lock = lock_folder()
+
+
+@cache
+def targets():
+    """Snakemake says what was asked for only once the rules are read."""
+    asked = plan.targets(workflow.dag_settings.targets)
+    plan.check(asked)
+    return asked
 
 
 def in_job(step, name):
@@ -74,11 +82,10 @@ def growing(step, name):
 
 
 def gpus(step):
-    wanted = plan.project.configuration.gpus
-    runs_backbone = (
-        lambda wildcards: step != "download" and job(step, wildcards)["environment"] == "pretrained"
-    )
-    return {"gpu": lambda wildcards: wanted if runs_backbone(wildcards) else None} if wanted else {}
+    def wanted(wildcards):
+        return 1 if job(step, wildcards)["environment"] == "pretrained" else None
+
+    return {"gpu": wanted} if plan.project.configuration.gpus and step != "download" else {}
 
 
 def environment(step):
@@ -95,18 +102,18 @@ def launcher(wildcards, output):
 def surveys(wildcards):
     """Asked for first, so that all datasets are checked side by side."""
     with plain_errors():
-        return plan.prepare(plan.surveys(TARGETS))
+        return plan.prepare(plan.surveys(targets()))
 
 
 def everything(wildcards):
     """Intermediates too, so that one that has gone is built again."""
     with plain_errors():
-        return plan.prepare(plan.publications(TARGETS).values())
+        return plan.prepare(plan.publications(targets()).values())
 
 
 def downloads(wildcards):
     with plain_errors():
-        return plan.prepare(plan.downloads(TARGETS))
+        return plan.prepare(plan.downloads(targets()))
 
 
 def publication(name):
@@ -114,7 +121,7 @@ def publication(name):
 
     def needs(wildcards):
         with plain_errors():
-            task = plan.publication(name.format(**wildcards), TARGETS)
+            task = plan.publication(name.format(**wildcards), targets())
             plan.prepare([task])
         return [str(task.folder / "job.json"), *(ancient(needed.receipt) for needed in task.inputs)]
 
@@ -127,7 +134,7 @@ def in_publication(name, file):
 
 def prune_cache():
     with plain_errors():
-        freed = prune(plan.cache, plan.publications(TARGETS).values())
+        freed = prune(plan.cache, plan.publications(targets()).values())
     print(f"Freed {freed / 1e6:,.1f} MB in {plan.cache}")
 
 

@@ -12,7 +12,5 @@ def main(arguments: Namespace) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Name a new folder.")
     write_demo(folder)
-    print(
-        f"Wrote synthetic scenes to {folder / 'images'}, and their masks to {folder / 'masks'}. Black is void."
-    )
+    print(f"Wrote synthetic scenes to {folder / 'images'} and masks to {folder / 'masks'}. Black is void.")
     return 0

@@ -74,7 +74,7 @@ def _configuration(arguments: Namespace) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise InputError(f"--set: a value is not valid YAML. {error}") from error
     if "sweep" in keys:
-        raise InputError("--set sweep: `train` writes one model. Sweep with `pixlabel run`.")
+        raise InputError("--set sweep: `train` writes one model. Use `pixlabel run`.")
     return {
         "datasets": {"images": {key: value for key, value in dataset.items() if value}},
         "experiments": {NAME: {"dataset": "images", "method": arguments.method} | keys},
@@ -82,7 +82,7 @@ def _configuration(arguments: Namespace) -> dict[str, Any]:
 
 
 def _run_tersely(command: list[str]) -> None:
-    """The jobs speak for themselves. Of Snakemake's own log, show a line for each job, and what went wrong."""
+    """Jobs speak for themselves. Of Snakemake's own log, show a line for each job, and what went wrong."""
     log = []
     with subprocess.Popen(
         command, stdout=sys.stderr, stderr=subprocess.PIPE, text=True, errors="replace"

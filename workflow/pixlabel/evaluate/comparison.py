@@ -36,6 +36,8 @@ def parts_table(results: Mapping[str, Result]) -> list[Row]:
                 for metric, score in result.test.scores().items()
             }
             parts = {key: result.settings[key] for key in ("prior", "consistency")}
+            others = dict(PARTS)[result.name].keys() - {"dataset", "method", *parts}
+            parts["other_keys"] = ", ".join(f"{key}: {result.settings.get(key)}" for key in sorted(others))
             rows.append(
                 {"method": method, **parts, "experiment": result.name, **score_cells(result.test), **gains}
             )

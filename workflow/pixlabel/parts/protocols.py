@@ -61,7 +61,7 @@ class Encoder(Descriptor, Protocol):
 
     @classmethod
     def fit(cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], **settings: Any) -> Self:
-        """`samples[i]` is (n, …, length): `descriptors[i]` at random cells, the same ones for equal strides."""
+        """`samples[i]` is (n, …, length): `descriptors[i]` at random cells, alike for equal strides."""
 
 
 class Classifier(Protocol):

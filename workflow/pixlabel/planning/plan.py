@@ -59,7 +59,9 @@ class Plan:
         folders = [outputs.RESULTS / experiment.name for _, experiment in pairs]
         outputs.refuse_inputs_below(folders, (file for files in inputs for file in files))
         self.prepare(self.survey(*pair) for pair in pairs)
-        # These can be asked for by path, and then Snakemake looks at them before the plan does.
+
+    def audit_publications(self) -> None:
+        """These can be asked for by path, and then Snakemake looks at them before `prepare` does."""
         for publication in outputs.BOOKS.glob("publish/*/"):
             receipts.audit(publication)
 
