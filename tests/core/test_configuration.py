@@ -1,7 +1,7 @@
 import pytest
 
-from pixlabel.configuration.duplicates import refuse_repeated_keys
 from pixlabel.configuration.project import parse
+from pixlabel.configuration.yaml_traps import refuse_yaml_traps
 from pixlabel.errors import InputError
 
 
@@ -73,4 +73,28 @@ def test_a_repeated_key_is_refused(tmp_path):
     path = tmp_path / "mine.yaml"
     path.write_text("experiments:\n  a: {dataset: demo}\n  a: {dataset: msrc9}\n")
     with pytest.raises(InputError, match="'a' stands twice, on lines 2 and 3"):
-        refuse_repeated_keys(path)
+        refuse_yaml_traps(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["void: [010]", "rounds: 0100", "images: 2024_01", "masks: [1.10]", "no: {}", "1.10: {}", "a: 1:30"],
+)
+def test_what_yaml_would_misread_is_refused(text, tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"# mine\n{text}\n")
+    with pytest.raises(InputError, match=r"line 2: YAML reads .* Put it in quotes"):
+        refuse_yaml_traps(tmp_path / "mine.yaml")
+
+
+def test_plain_numbers_quoted_text_and_anchors_pass(tmp_path):
+    text = 'a: &x {void: ["010", 0, 255], scale: 0.50, images: 2024, overlays: yes}\nb: {<<: *x, 7: 1}\n'
+    (tmp_path / "mine.yaml").write_text(text)
+    assert refuse_yaml_traps(tmp_path / "mine.yaml") is None
+
+
+def test_a_switch_is_no_number_and_null_may_be_text():
+    with pytest.raises(InputError, match="rounds: give a number, not True"):
+        parse(experiment(rounds=True))
+    assert (
+        parse(experiment(label="null", training_images="null")).experiments == parse(experiment()).experiments
+    )

@@ -42,3 +42,7 @@ def test_real_datasets_train_as_they_lie(images, masks, a_class, tmp_path):
     summary = json.loads(pixlabel(tmp_path, "score", "out/labels", data_folder() / masks, "--json").stdout)
     assert a_class in summary["classes"]
     assert summary["pixel_accuracy"] > 0.4
+    if masks == "labelme/data_annotated":  # the same truth in another format, named by its class list
+        voc = data_folder() / "labelme/data_dataset_voc/SegmentationClass"
+        again = json.loads(pixlabel(tmp_path, "score", "out/labels", voc, "--json").stdout)
+        assert again["pixel_accuracy"] == pytest.approx(summary["pixel_accuracy"], abs=1e-4)

@@ -7,6 +7,7 @@ import sys
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
 
 from pixlabel import InputError, load
 from support import build, configuration, labels_in, pixlabel, read, save, scene, write_dataset
@@ -90,9 +91,43 @@ def test_no_command_overwrites_an_input_or_a_mask(folder, tmp_path, words):
 
 def test_a_second_labelling_skips_the_first_ones_output(folder, tmp_path):
     save(tmp_path / "a.png", scene(0)[0])
-    for _ in range(2):
-        pixlabel(tmp_path, "label", folder / "out/model.h5", ".", "-o", "out", "--overlays")
+    for output in ("first", "out", "out"):
+        pixlabel(tmp_path, "label", folder / "out/model.h5", ".", "-o", output, "--overlays")
     assert list(labels_in(tmp_path / "out/labels")) == ["a.png"]
+
+
+def test_a_second_batch_adds_to_the_areas(folder, tmp_path):
+    for name in ("000", "001", "000"):
+        pixlabel(folder, "label", "out/model.h5", f"images/{name}.png", "-o", tmp_path)
+    with open(tmp_path / "areas.csv") as file:
+        assert [row["image"] for row in csv.DictReader(file)] == ["001"] * 3 + ["000"] * 3
+
+
+@pytest.mark.parametrize("theirs", ["areas.csv", "overlays/000.png"])
+def test_other_peoples_files_are_not_replaced(folder, tmp_path, theirs):
+    (tmp_path / "overlays").mkdir()
+    (tmp_path / theirs).write_text("mine")
+    done = pixlabel(folder, "label", "out/model.h5", "images", "-o", tmp_path, "--overlays", check=False)
+    assert done.returncode == 1
+    assert (tmp_path / theirs).read_text() == "mine"
+
+
+def test_masks_that_were_labelled_with_their_images_are_not_scored(folder, tmp_path):
+    image, labels = scene(77)
+    save(tmp_path / "both/a.png", image)
+    save(tmp_path / "both/a_mask.png", labels)
+    pixlabel(tmp_path, "label", folder / "out/model.h5", "both", "-o", "out")
+    summary = json.loads(pixlabel(tmp_path, "score", "out", "both", "--json").stdout)
+    assert summary["pixel_accuracy"] == (read(tmp_path / "out/labels/a.png") == labels).mean()
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "L"])
+def test_a_pillow_image_is_labelled_as_its_file(folder, tmp_path, mode):
+    model, picture = load(folder / "out/model.h5"), Image.fromarray(scene(77)[0]).convert(mode)
+    picture.save(tmp_path / "a.tif")
+    np.testing.assert_array_equal(model.label(picture), model.label(tmp_path / "a.tif"))
+    with pytest.raises(InputError, match="bands first"):
+        model.label(np.zeros((5, 60, 80), np.uint8))
 
 
 def test_few_images_all_go_into_training(tmp_path):

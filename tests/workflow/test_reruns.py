@@ -14,7 +14,7 @@ from pixlabel.methods.catalogue import CHOICES
 from pixlabel.planning import source
 from pixlabel.planning.plan import OWN, Plan
 from pixlabel.planning.tasks import with_upstream
-from support import ROOT, build, configuration, labels_in, pending, read, save, scene, write_dataset
+from support import ROOT, build, configuration, finish, labels_in, pending, read, save, scene, write_dataset
 
 FLOW = "features vocabulary encode train calibrate infer consistency metrics export"
 
@@ -234,3 +234,16 @@ def test_inputs_that_publishing_would_replace_are_refused(folder):
     save(Path("results/one/labels/mine.png"), scene(0)[0])
     with pytest.raises(InputError, match="would be lost"):
         pending(configuration(label="results/one/labels"))
+
+
+def test_a_search_of_the_working_folder_passes_over_our_outputs(folder):
+    config = configuration(dataset={"images": ".", "masks": "."}) | {"cache": "scratch"}
+    assert build(config)
+    assert build(config) == []
+
+
+def test_a_dropped_sweep_takes_its_table_along(folder):
+    finish(pending(configuration(sweep={"rounds": [2, 3]})))
+    assert (folder / "results/tables/one_sweep.csv").exists()
+    finish(pending(configuration(rounds=2)))
+    assert not (folder / "results/tables/one_sweep.csv").exists()

@@ -1,6 +1,7 @@
 """Labels many images into a folder: label PNGs, `areas.csv` and, on request, overlays and probabilities."""
 
 import csv
+import io
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from tqdm import tqdm
 
 from pixlabel import storage
 from pixlabel.data.label_maps import write_labels
+from pixlabel.data.own_folders import AREAS, AREAS_COLUMNS
 from pixlabel.errors import InputError
 from pixlabel.evaluate.escaping import spreadsheet_text
 from pixlabel.files import atomically
@@ -55,7 +57,7 @@ def label_batch(model: Model, images: Mapping[str, str], outputs: Outputs) -> No
     outcomes = dict(tqdm(attempts, "Labelling", len(images), unit="image", mininterval=0.5))
     labelled = {name: outcome for name, outcome in sorted(outcomes.items()) if isinstance(outcome, Areas)}
     if labelled:
-        _write_areas(outputs.folder / "areas.csv", labelled, model.classes)
+        _write_areas(outputs.folder / AREAS, labelled, model.classes)
     if failures := [str(outcome) for outcome in outcomes.values() if isinstance(outcome, InputError)]:
         raise InputError(
             "\n".join([f"{len(failures)} of {len(images)} images could not be labelled.", *failures])
@@ -84,8 +86,8 @@ def _label_one(model: Model, path: str, files: Mapping[str, Path]) -> Areas:
             doubt += verdict.doubt / labels.size
             if "probabilities" in files:
                 _store_probabilities(stored, verdict.scores, labels.shape)
-    labels = resized_labels(labels, image.shape)
-    write_labels(files["labels"], labels, model.colours, model.legend)
+        labels = resized_labels(labels, image.shape)
+        write_labels(files["labels"], labels, model.colours, model.legend)
     if "overlays" in files:
         _write_overlay(files["overlays"], image, labels, np.array(model.colours, np.uint8))
     return Areas(Image.fromarray(labels).histogram()[: len(model.classes)], doubt)
@@ -111,12 +113,16 @@ def _write_overlay(path: Path, image: Array, labels: Array, colours: Array) -> N
 
 
 def _write_areas(path: Path, areas: Mapping[str, Areas], classes: list[str]) -> None:
+    """The rows of images that an earlier batch left in this folder stay."""
+    renewed = set(map(spreadsheet_text, areas))
+    earlier = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    kept = [row for row in list(csv.reader(io.StringIO(earlier)))[1:] if row and row[0] not in renewed]
     with (
         atomically(path) as partial,
         partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
     ):
         table = csv.writer(file)
-        table.writerow(["image", "class", "pixels", "share", "uncertainty"])
+        table.writerows([AREAS_COLUMNS, *kept])
         for name, (pixels, uncertainty) in areas.items():
             image, total = spreadsheet_text(name), sum(pixels)
             table.writerows(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from pixlabel import storage
 from pixlabel.data.images import as_rgb, read_image
@@ -24,7 +25,7 @@ from pixlabel.tiling import TILES_AT_ONCE, Tile, decide, labelling_tiles
 FORMAT = "pixlabel model"
 FORMAT_VERSION = 1
 
-ImageSource = Array | str | os.PathLike[str]
+ImageSource = Array | Image.Image | str | os.PathLike[str]
 
 
 class Verdict(NamedTuple):
@@ -49,7 +50,7 @@ class Model:
     consistency: Consistency | None = field(repr=False)
 
     def label(self, image: ImageSource, *, threads: int | None = None) -> Array:
-        """(H, W) uint8 indices into `classes`, for a path or an array (grey, RGB or RGBA)."""
+        """(H, W) uint8 indices into `classes`, for a path, a Pillow image or an array (grey, RGB or RGBA)."""
         pixels = self.read(image)
         labels = np.empty(working_shape(pixels.shape, self.scale), np.uint8)
         with all_threads(threads):
@@ -72,7 +73,7 @@ class Model:
         """The image as 8-bit RGB, read as the training images were."""
         if isinstance(image, str | os.PathLike):
             return read_image(os.fspath(image), self.reading)
-        return as_rgb(np.asarray(image), self.reading)
+        return as_rgb(image, self.reading)
 
     def verdicts(self, pixels: Array) -> Iterator[Verdict]:
         image = scaled_image(pixels, self.scale)

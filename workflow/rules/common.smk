@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(str(workflow.current_basedir)).parent.parent
 sys.path.insert(0, str(ROOT / "workflow"))  # a checkout runs its own code
 
-from pixlabel.configuration.duplicates import refuse_repeated_keys
+from pixlabel.configuration.yaml_traps import refuse_yaml_traps
 from pixlabel.configuration.project import EXPERIMENT_NAME
 from pixlabel.errors import InputError
 from pixlabel.planning.lock import lock_folder
@@ -38,7 +38,7 @@ with plain_errors():
     plan = Plan(config, await_survey=lambda key: checkpoints.survey.get(key=key))
     if workflow.is_main_process:
         for file in workflow.configfiles:
-            refuse_repeated_keys(Path(file))
+            refuse_yaml_traps(Path(file))
         plan.audit_publications()
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from argparse import Namespace
@@ -73,8 +74,8 @@ def _configuration(arguments: Namespace) -> dict[str, Any]:
         keys = {key: yaml.load(value, yaml.BaseLoader) for key, value in assignments(arguments.set, "--set")}
     except yaml.YAMLError as error:
         raise InputError(f"--set: a value is not valid YAML. {error}") from error
-    if "sweep" in keys:
-        raise InputError("--set sweep: `train` writes one model. Use `pixlabel run`.")
+    for key in keys.keys() & {"sweep", "label", "dataset"}:
+        raise InputError(f"--set {key}: `train` writes one model, and no more. Use `pixlabel run`.")
     return {
         "datasets": {"images": {key: value for key, value in dataset.items() if value}},
         "experiments": {NAME: {"dataset": "images", "method": arguments.method} | keys},
@@ -87,6 +88,8 @@ def _run_tersely(command: list[str]) -> None:
     with subprocess.Popen(
         command, stdout=sys.stderr, stderr=subprocess.PIPE, text=True, errors="replace"
     ) as run:
+        # Snakemake stops its jobs on an interrupt, and then the intermediates are cleared as usual.
+        signal.signal(signal.SIGTERM, lambda *_: run.send_signal(signal.SIGINT))
         for line in run.stderr or ():
             log.append(line)
             if started := re.match(r"Job \d+: (?!publish|The report)(.*)", line):

@@ -24,7 +24,12 @@ def one_of(word: str, known: Collection[str]) -> str:
     return word
 
 
-def validated(model: type[Validated], entry: Any, where: str) -> Validated:
+def validated(model: type[Validated], entry: Mapping[str, Any], where: str) -> Validated:
+    entry = {key: None if value == "null" else value for key, value in entry.items()}  # from --config
+    for key, value in entry.items():
+        field = model.model_fields.get(key)
+        if isinstance(value, bool) and field and field.annotation in (int, float, int | None, float | None):
+            raise InputError(f"{where}.{key}: give a number, not {value}.".lstrip("."))
     try:
         return model.model_validate(entry)
     except ValidationError as error:

@@ -1,6 +1,7 @@
 """Two folders of masks, of any formats, as class indices that can be compared."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,12 +12,13 @@ from pixlabel.data.annotations import MaskSource, Shape
 from pixlabel.data.census import Census, inspect_mask
 from pixlabel.data.class_lists import IGNORE, read_class_lists
 from pixlabel.data.classes import settle, with_found_classes
-from pixlabel.data.inventory import find_class_lists
+from pixlabel.data.inventory import MASK_TYPES, find_class_lists, find_files
 from pixlabel.data.label_maps import read_labels, read_legend
 from pixlabel.data.legend import Legend
 from pixlabel.data.masks import Ink, Mask, tabulate
 from pixlabel.data.noise import examine
-from pixlabel.data.pairing import Pairing, file_source, find_masks, pair_files
+from pixlabel.data.own_folders import AREAS, is_areas_table
+from pixlabel.data.pairing import Pairing, file_source, find_masks, pair_files, without_twins
 from pixlabel.data.problems import Problems, counted, some
 from pixlabel.data.settings import Dataset
 from pixlabel.data.values import Value
@@ -36,11 +38,11 @@ def paired_masks(
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
     settings, problems = _settings(predicted, truth, void, classes), Problems()
-    pairing = pair_files(find_masks(predicted, "predictions"), list(find_masks(truth, "masks")), problems)
+    pairing = pair_files(_predictions(predicted), list(find_masks(truth, "masks")), problems)
     _warn_of_unpaired(pairing)
     pairs = _Pairs(pairing, problems)
     if pairs.models:
-        legend = _legend_of_models(pairs, settings, problems)
+        legend = _legend_of_models(pairs, settings, read_class_lists(find_class_lists([truth])), problems)
     else:
         census = pairs.truth if settings.classes else pairs.truth + pairs.predicted
         listed = read_class_lists(find_class_lists([truth]) or find_class_lists([predicted]))
@@ -53,6 +55,14 @@ def paired_masks(
         return name, ours.translated(legend.table(ours)[0]), theirs.translated(legend.table(theirs)[0])
 
     return tuple(legend.classes), thread_map(translate, pairs.sources)
+
+
+def _predictions(source: str) -> dict[str, str]:
+    if is_areas_table(os.path.join(source, AREAS)):  # the whole output of `pixlabel label`
+        source = os.path.join(source, "labels")
+    files = find_files([source], MASK_TYPES, "predictions")
+    ours = {path: below for path, below in files.items() if read_legend(path)}
+    return without_twins(ours) if len(ours) == len(files) else find_masks(source, "predictions")
 
 
 class _Pairs:
@@ -98,12 +108,13 @@ def _settings(predicted: str, truth: str, void: Sequence[str], classes: Any) -> 
         ) from None
 
 
-def _legend_of_models(pairs: _Pairs, settings: Dataset, problems: Problems) -> Legend:
+def _legend_of_models(pairs: _Pairs, settings: Dataset, listed: list[Ink], problems: Problems) -> Legend:
     """The model's classes in its order, then any others that the truth holds."""
     models = list(pairs.models.values())
-    source = (
-        settle(pairs.truth, settings.classes, settings.void, [], problems) if settings.classes else models[0]
-    )
+    source = models[0]
+    foreign = all(source.label_of(ink) in (None, VOID) for ink in pairs.truth.pixels)
+    if settings.classes or (listed and foreign):
+        source = settle(pairs.truth, settings.classes, settings.void, listed, problems)
     values = {name: source.classes.get(name, []) for model in (*models, source) for name in model.classes}
     if _holds_indices(pairs.truth, source):
         values = {name: [label] for label, name in enumerate(values)}
@@ -121,7 +132,9 @@ def _legend_of_models(pairs: _Pairs, settings: Dataset, problems: Problems) -> L
             known.label_of(ink) in (None, VOID) for ink in pairs.truth.pixels
         ):
             problems.add(
-                "classes", f"The truth's values ({some(extra)}) are not those that the model learnt from."
+                "classes",
+                f"The truth's values ({some(extra)}) are not those that the model learnt from. "
+                "Name them with --class NAME=VALUE.",
             )
         else:
             log.warning(

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from pixlabel.data.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
 from pixlabel.data.depth import check_units, common_scale, eight_bits, value_range
@@ -20,12 +21,14 @@ def read_image(path: str | Path, reading: Reading) -> Array:
     return _finished(read_bands(path, reading.channels), reading, str(path))
 
 
-def as_rgb(array: Array, reading: Reading) -> Array:
+def as_rgb(image: Array | Image.Image, reading: Reading) -> Array:
     """What `read_image` gives for a file of these pixels: (H, W) or (H, W, bands), of any depth."""
-    array = np.asarray(array)
+    array = _pixels_of(image) if isinstance(image, Image.Image) else np.asarray(image)
     try:
         if array.ndim not in (2, 3) or array.size == 0 or array.dtype.kind not in "buif":
             raise InputError(f"has shape {array.shape} and type {array.dtype}. Give (height, width, bands).")
+        if array.ndim == 3 and array.shape[2] > 4 and array.shape[0] < min(array.shape[1:]):
+            raise InputError(f"has shape {array.shape}, with bands first. Give np.moveaxis(array, 0, -1).")
         check_size(*array.shape[:2])
         pixels = np.atleast_3d(array * np.uint8(255) if array.dtype == bool else array)
         # An array cannot mark its alpha. A deep last band that varies is more likely a measurement.
@@ -61,11 +64,16 @@ def three_bands(bands: Array) -> Array:
 
 def _shallow(path: str | Path) -> Array:
     with opened(path) as picture:
-        if picture.mode in ("L", "LA", "RGB", "RGBA"):
-            pixels = np.asarray(picture)
-        else:
-            pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
-        return upright(np.atleast_3d(pixels), picture)
+        return _pixels_of(picture)
+
+
+def _pixels_of(picture: Image.Image) -> Array:
+    """(H, W, bands), upright. NumPy alone would give a palette's indices, or inks."""
+    if picture.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or picture.mode.startswith("I;"):
+        pixels = np.asarray(picture)
+    else:
+        pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+    return upright(np.atleast_3d(pixels), picture)
 
 
 def _select(pixels: Array, channels: Channels, *, alpha: bool) -> Array:

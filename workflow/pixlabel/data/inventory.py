@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pixlabel.data.own_folders import own_entries
 from pixlabel.data.problems import Problems
 from pixlabel.errors import InputError
 
@@ -135,7 +136,10 @@ def _walk(folder: str, types: tuple[str, ...], ancestors: frozenset[str]) -> Ite
         entries = list(os.scandir(folder))
     except OSError as error:
         raise InputError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from None
+    ours = own_entries(folder, {entry.name for entry in entries})
     for entry in entries:
+        if entry.name in ours:
+            continue
         if not entry.is_dir():
             if _is_wanted(entry.name, types):
                 yield entry.path

@@ -87,6 +87,17 @@ def find_masks(source: str, what: str) -> dict[str, str]:
     return {path: below for path, below in files.items() if path not in images}
 
 
+def without_twins(files: dict[str, str]) -> dict[str, str]:
+    """Labelling a folder of `a.png` and `a_mask.png` labels the mask too. Only `a` is a prediction."""
+    plain = {(os.path.dirname(path), _stem(path)) for path in files}
+
+    def is_twin(path: str) -> bool:
+        bare = _MASK_AFFIX.sub("", _stem(path))
+        return bare != _stem(path) and (os.path.dirname(path), bare) in plain
+
+    return {path: below for path, below in files.items() if not is_twin(path)}
+
+
 def file_source(path: str) -> MaskSource:
     if path.lower().endswith(".json"):
         return MaskSource(path, path, partial(read_labelme, path))

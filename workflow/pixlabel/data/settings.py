@@ -1,5 +1,6 @@
 """The keys of a dataset."""
 
+import os
 import re
 from typing import Annotated, Any, Self
 
@@ -20,7 +21,7 @@ def _paths(given: object) -> tuple[str, ...]:
     paths = _listed(given)
     if not paths or any(path is None or path == "" or isinstance(path, dict | list) for path in paths):
         raise ValueError("give a folder, a file or a glob, or a list of them")
-    return tuple(map(str, paths))
+    return tuple(os.path.expanduser(str(path)) for path in paths)
 
 
 def _values(given: object) -> tuple[Value, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pixlabel.data import own_folders
 from pixlabel.digests import file_digests
 from pixlabel.errors import InputError
 from pixlabel.planning.dataset import PIXELS_PER_BYTE, memo_file
@@ -13,7 +14,7 @@ from pixlabel.planning.resources import Load
 from pixlabel.planning.tasks import Handle, Task, with_upstream
 
 RESULTS = Path("results")
-BOOKS = RESULTS / ".pixlabel"  # what belongs to this folder, and not to a cache that others may share
+BOOKS = RESULTS / own_folders.BOOKS  # what belongs to this folder, and not to a cache that others may share
 NEW_IMAGES_IN_SHARD = 500
 MOST_NEW_SHARDS = 16
 

@@ -12,7 +12,9 @@ from pixlabel.configuration.experiment import Experiment
 from pixlabel.configuration.project import Project, parse
 from pixlabel.data.download import data_folder
 from pixlabel.data.inventory import find_images
+from pixlabel.data.own_folders import CACHE_SIGNATURE, CACHE_TAG
 from pixlabel.errors import InputError
+from pixlabel.files import write_text
 from pixlabel.planning import outputs
 from pixlabel.planning.dataset import Source, Surveyed
 from pixlabel.planning.flow import Flow, descendants, weights
@@ -59,6 +61,10 @@ class Plan:
         folders = [outputs.RESULTS / experiment.name for _, experiment in pairs]
         outputs.refuse_inputs_below(folders, (file for files in inputs for file in files))
         self.prepare(self.survey(*pair) for pair in pairs)
+        # These hold pictures. The cache's own folder may hold other things too, so it gets no tag.
+        for step in ("truth", "consistency", "download", "label", "report", "tables"):
+            if not (self.cache / step / CACHE_TAG).exists():
+                write_text(self.cache / step / CACHE_TAG, CACHE_SIGNATURE)
 
     def audit_publications(self) -> None:
         """These can be asked for by path, and then Snakemake looks at them before `prepare` does."""

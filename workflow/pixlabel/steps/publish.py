@@ -4,9 +4,8 @@ import shutil
 from pathlib import Path
 
 from pixlabel import manifest
-from pixlabel.files import PARTIAL, atomically, copy
-
-AREAS = "areas.csv"
+from pixlabel.data.own_folders import AREAS
+from pixlabel.files import PARTIAL, atomically, copy, write_text
 
 
 def experiment(
@@ -28,7 +27,13 @@ def experiment(
 
 
 def tree(folder: Path, source: str, destination: str) -> list[Path]:
-    return _copy(_tree(Path(source), Path(destination)))
+    """Also withdraws what it published last time and no longer has, such as an old sweep's table."""
+    copies, ledger = _tree(Path(source), Path(destination)), folder / "published.txt"
+    for earlier in map(Path, ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ()):
+        if earlier not in copies:
+            earlier.unlink(missing_ok=True)
+    write_text(ledger, "\n".join(map(str, copies)))
+    return _copy(copies)
 
 
 def _tree(source: Path, destination: Path) -> dict[Path, Path]:
