@@ -116,7 +116,9 @@ def test_calibration_turns_down_a_prior_that_misleads(training):
             for seen, label in zip((2, 3), truth, strict=True)
         ]
         return (
-            GlobalSvm.fit(training, **GLOBAL.settings).calibrated(examples * 10, **GLOBAL.calibration).weight
+            GlobalSvm.fit(training, **GLOBAL.settings)
+            .calibrated(examples * 10, weight=None, correction=1)
+            .weight
         )
 
     assert weight_when_truth_is((3, 2)) < 0.1

@@ -61,7 +61,7 @@ PART_KEYS = {
         (onward("features"), {"sift_step": 9, "sift_scales": [8], "mirror_patches": False}),
         (onward("vocabulary"), {"words": 9, "seed": 1}),
         (onward("train"), {"global_c": 1, "global_gamma": 1, "global_folds": 2}),
-        (onward("calibrate"), {"global_weight": 1, "global_frequency_correction": 0}),
+        (onward("calibrate"), {"global_weight": 2, "global_frequency_correction": 0}),
     ],
     "prior: scene": [
         (onward("vocabulary"), {"fisher_words": 9, "seed": 1}),

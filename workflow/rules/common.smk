@@ -50,6 +50,9 @@ wildcard_constraints:
 onstart:
     with plain_errors():
         plan.lock = lock_folder()
+    if workflow.local_exec:
+        # It is meant for clusters, and starts a timer for each job that then wakes the scheduler every second.
+        workflow.scheduler.job_rate_limiter = None
 
 
 @cache

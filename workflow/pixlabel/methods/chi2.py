@@ -26,9 +26,9 @@ class Chi2(Choice):
     """γ of the χ² kernel, for histograms that sum to 1. By default, cross-validation chooses it."""
     global_folds: int = Field(5, ge=2, le=100)
     """Folds of the cross-validation that chooses γ and fits the global sigmoids."""
-    global_weight: float | None = Field(None, ge=0, le=100)
-    """The power of the global posterior in the product. By default, it is fitted on the validation images."""
-    global_frequency_correction: float = Field(0.8, ge=0, le=5)
+    global_weight: float | None = Field(1.0, ge=0, le=100)
+    """The power of the global posterior in the product. `null` fits it on the validation images."""
+    global_frequency_correction: float = Field(1.0, ge=0, le=5)
     """The global posterior is divided by the share of training images that hold the class, to this power."""
     seed: int = Field(0, ge=0)
     """Seeds every random choice of training."""

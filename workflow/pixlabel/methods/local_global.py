@@ -25,7 +25,7 @@ class LocalGlobal(RegionSize, Choice):
     """A class's C is multiplied by (mean class size / its size) to this power."""
     local_epochs: int = Field(1, ge=1, le=10_000)
     """The most epochs of the local SVM's solver. Each is a sweep of all regions and two of the unsettled."""
-    local_rarity_boost: float = Field(0.15, ge=0, le=2)
+    local_rarity_boost: float = Field(0.0, ge=0, le=2)
     """Local posteriors are divided by the class's size to this power, which favours the class average."""
     mirror_regions: bool = True
     """Train on every second region as it would look in a mirror."""

@@ -46,7 +46,9 @@ class GlobalSvm:
         self, examples: Sequence[ScoredExample], *, weight: float | None, correction: float
     ) -> Self:
         corrected = replace(self, correction=correction)
-        return replace(corrected, weight=corrected._likeliest_weight(examples) if weight is None else weight)
+        if weight is None or not self.weight:  # from a few images, it must prove itself
+            weight = corrected._likeliest_weight(examples)
+        return replace(corrected, weight=weight)
 
     def log_prior(self, codes: Codes) -> Array:
         return np.float32(self.weight) * self.evidence(codes)[None, None]
