@@ -1,4 +1,4 @@
-"""Many images: ten times MSRC from end to end, and how long a run with nothing to do takes on 100,000."""
+"""Ten times MSRC, from end to end."""
 
 import json
 import shutil
@@ -19,18 +19,12 @@ RUN = [*PIXLABEL, "run", "--cores", "all"]
 def main(options: Namespace) -> None:
     pairs = [pair for split in ("train", "validation", "test") for pair in arrays("msrc21", split)]
     show("The workflow by the number of images", _growth(pairs, methods(options)))
-    crops = ((image[:12, :12], labels[:12, :12] % 3) for image, labels in _shifted(pairs, 100_000))
-    folder = _project("tiny", crops, {"method": "textonboost", "textons": 8, "rounds": 10})
-    runs = {"first dry run": ["--dry-run"], "first run": [], "dry run": ["--dry-run"], "nothing to do": []}
-    rows = ({"Run": title} | measure(*RUN, *words, folder=folder).cells() for title, words in runs.items())
-    show("100,000 images of 12 × 12", rows)
-    shutil.rmtree(folder)
 
 
 def _growth(pairs: list[tuple[Array, Array]], chosen: list[str]) -> Iterator[dict[str, object]]:
     for method in chosen:
         for count in (600, 6000):
-            folder = _project("many", _shifted(pairs, count), {"method": method})
+            folder = project("many", _shifted(pairs, count), {"method": method})
             yield (
                 {"Method": method, "Images": count} | measure(*RUN, folder=folder).cells() | estimates(folder)
             )
@@ -45,7 +39,7 @@ def _shifted(pairs: list[tuple[Array, Array]], count: int) -> Iterator[tuple[Arr
         yield np.roll(image, shift, axis=1), np.roll(labels, shift, axis=1)
 
 
-def _project(name: str, pairs: Iterable[tuple[Array, Array]], keys: dict[str, object]) -> Path:
+def project(name: str, pairs: Iterable[tuple[Array, Array]], keys: dict[str, object]) -> Path:
     folder = WORK / name
     shutil.rmtree(folder, ignore_errors=True)
     for kind in ("images", "masks"):

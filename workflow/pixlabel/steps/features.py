@@ -17,7 +17,7 @@ def encode(folder: Path, pool: str, images: dict[str, Any], encoder: Any) -> lis
 
 
 def sample(folder: Path, pool: str, images: dict[str, Any], encoder: Any) -> list[Path]:
-    source, built = Images.of(images), build(encoder)
+    source, built = Images.of(images).for_vocabulary(), build(encoder)
 
     def write(image: Sample, path: Path) -> None:
         storage.save(path, encoding.sample(built, source.read(image), seed=int(image.image_digest[:8], 16)))

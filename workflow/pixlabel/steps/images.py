@@ -1,7 +1,7 @@
 """A dataset's images as jobs see them, and the per-image files that jobs make of them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +11,8 @@ from pixlabel.data.records import Reading, Sample
 from pixlabel.grid import Array, Grid
 from pixlabel.scaling import scaled_image, working_shape
 from pixlabel.workload import map_images
+
+VOCABULARY_IMAGES = 2000
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Images:
     def of(cls, argument: Mapping[str, Any]) -> Self:
         samples = manifest.read_samples(argument["shards"])
         return cls(samples, manifest.as_reading(argument["reading"]), argument["scale"])
+
+    def for_vocabulary(self) -> Self:
+        """The first by their hashes: a random choice, which each shard can make for itself."""
+        return replace(self, samples=self.samples[:VOCABULARY_IMAGES])
 
     def read(self, sample: Sample) -> Array:
         return scaled_image(read_image(sample.image, self.reading), self.scale)

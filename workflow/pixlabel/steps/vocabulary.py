@@ -12,7 +12,6 @@ from pixlabel.steps.images import Images, pooled
 from pixlabel.steps.parts import build, keywords
 
 VECTORS = 100_000
-MOST_IMAGES = 2000
 
 
 def learn(
@@ -23,7 +22,7 @@ def learn(
     descriptors: list[Any],
     pools: list[str],
 ) -> None:
-    samples = Images.of(images).samples[:MOST_IMAGES]  # in order of their hashes, so a random choice
+    samples = Images.of(images).for_vocabulary().samples
 
     def gather(pool: str) -> Array:
         found = []
