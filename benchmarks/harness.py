@@ -75,7 +75,9 @@ def folders(dataset: str) -> Path:
         root.mkdir(parents=True, exist_ok=True)
         (root / "config.yaml").write_text(json.dumps(config))
         with chdir(root):
-            (survey,) = Plan(config, await_survey=str).surveys([OWN])
+            plan = Plan(config, await_survey=str)
+            plan.check([OWN])
+            (survey,) = plan.surveys([OWN])
             measure(*PIXLABEL, "run", "--cores", "all", survey.receipt, folder=root)
             for sample in manifest.read_survey(survey.folder).samples:
                 images, masks = (root / sample.split / kind for kind in ("images", "masks"))

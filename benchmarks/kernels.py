@@ -24,4 +24,10 @@ def main(options: Namespace) -> None:
 
 
 def _show(title: str, figures: dict) -> None:
-    show(title, ({"Figure": name, "Value": value} for name, value in figures.items()))
+    show(title, ({"Figure": name, "Value": _rounded(value)} for name, value in figures.items()))
+
+
+def _rounded(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_rounded(each)}" for name, each in value.items())
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
