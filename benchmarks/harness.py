@@ -20,7 +20,8 @@ from pixlabel.data.images import read_image
 from pixlabel.data.label_maps import read_labels
 from pixlabel.data.records import Reading
 from pixlabel.grid import Array
-from pixlabel.planning.plan import OWN, Plan, study_datasets
+from pixlabel.planning.plan import Plan
+from pixlabel.planning.targets import OWN, study_datasets
 
 WORK = Path("results/benchmarks").absolute()
 PIXLABEL = [sys.executable, "-m", "pixlabel"]

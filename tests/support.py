@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pixlabel.planning.plan import OWN, Plan
+from pixlabel.planning.plan import Plan
+from pixlabel.planning.targets import OWN
 from pixlabel.planning.tasks import JOB
 from pixlabel.steps.__main__ import run
 

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from pixlabel.data.download import data_folder
-from pixlabel.planning.plan import study_datasets
+from pixlabel.planning.targets import study_datasets
 from support import pixlabel, write_configuration
 
 FLOORS = {
     ("msrc21", "local_global"): {"class_average_accuracy": 0.725, "pixel_accuracy": 0.762},
     ("msrc9", "textonboost"): {"pixel_accuracy": 0.84},
-    ("msrc21", "combined"): {"class_average_accuracy": 0.80, "pixel_accuracy": 0.86},
+    ("msrc21", "combined"): {"class_average_accuracy": 0.82, "pixel_accuracy": 0.87},
 }
 
 

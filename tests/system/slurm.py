@@ -5,9 +5,8 @@ import shutil
 
 from support import configuration, labels_in, pixlabel, write_configuration, write_dataset
 
-# For a test cluster: two cores, no accounting, and no reason to wait.
+# For a test cluster: no accounting, and no reason to wait.
 SITE = [
-    *("--cores", "2"),
     *("--slurm-no-account", "--slurm-status-command", "squeue"),
     *("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"),
 ]

@@ -12,7 +12,8 @@ from pixlabel.data.settings import Dataset
 from pixlabel.errors import InputError
 from pixlabel.methods.catalogue import CHOICES
 from pixlabel.planning import source
-from pixlabel.planning.plan import OWN, Plan
+from pixlabel.planning.plan import Plan
+from pixlabel.planning.targets import OWN
 from pixlabel.planning.tasks import with_upstream
 from support import ROOT, build, configuration, finish, labels_in, pending, read, save, scene, write_dataset
 
@@ -247,3 +248,10 @@ def test_a_dropped_sweep_takes_its_table_along(folder):
     assert (folder / "results/tables/one_sweep.csv").exists()
     finish(pending(configuration(rounds=2)))
     assert not (folder / "results/tables/one_sweep.csv").exists()
+
+
+def test_an_image_that_changes_during_a_run_poisons_nothing(folder):
+    tasks = pending(configuration())
+    edit_keeping_its_date(folder / "images/000.png")
+    with pytest.raises(InputError, match=r"000\.png changed during the run"):
+        finish(tasks)

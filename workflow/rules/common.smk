@@ -13,9 +13,10 @@ from pixlabel.configuration.project import EXPERIMENT_NAME
 from pixlabel.errors import InputError
 from pixlabel.planning.lock import lock_folder
 from pixlabel.planning.outputs import BOOKS
-from pixlabel.planning.plan import OWN, Plan
+from pixlabel.planning.plan import Plan
 from pixlabel.planning.prune import KEY, prune
 from pixlabel.planning.source import PACKAGE
+from pixlabel.planning.targets import asked_for
 from pixlabel.studies import STUDIES
 
 # Snakemake would merge a second file into this one, and build the demo beside the user's experiments.
@@ -58,7 +59,7 @@ onstart:
 @cache
 def targets():
     """Snakemake says what was asked for only once the rules are read."""
-    asked = plan.targets(workflow.dag_settings.targets)
+    asked = asked_for(workflow.dag_settings.targets, plan.project)
     plan.check(asked)
     return asked
 

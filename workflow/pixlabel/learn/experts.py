@@ -3,15 +3,17 @@
 With few regions of each class, the first tells them apart by their context and overlooks a decisive colour.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import call
 
 import numpy as np
 
 from pixlabel.grid import Array
 from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
+from pixlabel.parallel import thread_map
 
 CONTEXT_DECAY = 1.0  # strong, or the network learns to recognise the training images
 SHARES = (0.0, 0.25, 0.5, 0.75, 0.95)  # of the second network
@@ -35,20 +37,22 @@ def fit_product(
     pixels_per_sample = class_pixels / np.maximum(np.bincount(labels, minlength=len(class_pixels)), 1)
     weights = pixels_per_sample * np.maximum(class_pixels, 1.0) ** -balance
 
-    def experts(chosen: Array | slice, steps: int) -> tuple[Network, Network]:
-        fit = partial(
-            Network.fit, labels=labels[chosen], class_weights=weights, hidden=hidden, steps=steps, seed=seed
-        )
-        return fit(inputs[chosen], shortcuts=context, weight_decay=CONTEXT_DECAY), fit(
-            inputs[chosen, context:]
-        )
+    def experts(chosen: Array | slice, steps: int) -> list[Callable[[], Network]]:
+        fit = partial(Network.fit, labels=labels[chosen], class_weights=weights, hidden=hidden, seed=seed)
+        return [
+            partial(fit, inputs[chosen], steps=steps, shortcuts=context, weight_decay=CONTEXT_DECAY),
+            partial(fit, inputs[chosen, context:], steps=steps),
+        ]
 
+    # One network's descent is serial, so all of them go side by side.
+    trials = experts(~held_out, 1 + steps // 2) if held_out.any() else []
+    first, second, *tried = thread_map(call, experts(slice(None), steps) + trials)
     share = SHARES[1]
-    if held_out.any():
+    if tried:
         chances = pixels_per_sample[labels] * held_out  # as often as in the images, not as in the sample
         judged = np.random.default_rng(seed).choice(len(labels), JUDGED, p=chances / chances.sum())
-        share = best_share(*experts(~held_out, 1 + steps // 2), inputs, labels, judged)
-    return product(*experts(slice(None), steps), share)
+        share = best_share(tried[0], tried[1], inputs, labels, judged)
+    return product(first, second, share)
 
 
 def best_share(first: Network, second: Network, inputs: Array, labels: Array, judged: Array) -> float:

@@ -9,8 +9,7 @@ from typing import Any
 from pixlabel import receipts
 from pixlabel.configuration.complaints import Complaints, suggestion
 from pixlabel.configuration.experiment import Experiment
-from pixlabel.configuration.project import Project, parse
-from pixlabel.data.download import data_folder
+from pixlabel.configuration.project import parse
 from pixlabel.data.inventory import find_images
 from pixlabel.data.own_folders import CACHE_SIGNATURE, CACHE_TAG
 from pixlabel.errors import InputError
@@ -18,10 +17,8 @@ from pixlabel.files import write_text
 from pixlabel.planning import outputs
 from pixlabel.planning.dataset import Source, Surveyed
 from pixlabel.planning.flow import Flow, descendants, weights
+from pixlabel.planning.targets import OWN, study_project
 from pixlabel.planning.tasks import JOB, Task, with_upstream
-from pixlabel.studies import STUDIES
-
-OWN = "all"  # the target that builds the configuration's own experiments
 
 Pair = tuple[Source, Experiment]
 
@@ -39,17 +36,9 @@ class Plan:
         self.new_images = cache(lambda sources: find_images(sources) if sources else {})
         self.job = cache(lambda folder: json.loads(Path(folder, JOB).read_bytes()))
 
-    def targets(self, words: Iterable[str]) -> list[str]:
-        """The studies that Snakemake was asked for, by name or by a file, and `OWN` if that is meant."""
-        asked = [Path(word) for word in words]
-        own = {experiment.name for experiment in self.project.experiments}
-        named = {name for word in asked for name in STUDIES if _belongs(word, name, own)}
-        own_too = not named or any(str(word) == OWN or word.parent.name in own for word in asked)
-        return [OWN] * own_too + sorted(named)
-
     def check(self, targets: Iterable[str]) -> None:
         """Look at every input now, so that problems come together and before any job."""
-        pairs = [pair for target in targets for pair in self.experiments(target)]
+        pairs = self._pairs(targets)
         first_of_name = {experiment.name: experiment for _, experiment in pairs}
         for _, experiment in pairs:
             if experiment != first_of_name[experiment.name]:
@@ -75,17 +64,17 @@ class Plan:
         return source.survey(experiment.outline, self.project.configuration.shards)
 
     def surveys(self, targets: Iterable[str]) -> list[Task]:
-        return [self.survey(*pair) for target in targets for pair in self.experiments(target)]
+        return [self.survey(*pair) for pair in self._pairs(targets)]
 
     def downloads(self, targets: Iterable[str]) -> list[Task]:
-        pairs = [pair for target in targets for pair in self.experiments(target)]
+        pairs = self._pairs(targets)
         parts = descendants(choice.part() for _, experiment in pairs for choice in experiment.choices)
         datasets = [task for source, _ in pairs for task in source.content.tasks]
         return datasets + [weights(self.cache, part) for part in parts if part.pretrained]
 
     def flows(self, targets: Iterable[str]) -> list[Flow]:
         flows: dict[str, Flow] = {}
-        for source, experiment in (pair for target in targets for pair in self.experiments(target)):
+        for source, experiment in self._pairs(targets):
             survey = self.survey(source, experiment)
             self._await_survey(survey.key)
             if (key := (survey.key, experiment.name)) not in self._flows:
@@ -129,8 +118,11 @@ class Plan:
                 receipts.audit(task.folder)
         return [task.receipt for task in needed]
 
+    def _pairs(self, targets: Iterable[str]) -> list[Pair]:
+        return [pair for target in targets for pair in self.experiments(target)]
+
     def _experiments(self, target: str) -> list[Pair]:
-        project = self.project if target == OWN else _study(target)
+        project = self.project if target == OWN else study_project(target)
         if not project.experiments:
             raise InputError("experiments: the configuration has none. config.yaml shows how to add one.")
         complaints, sources = Complaints(), {}
@@ -142,22 +134,3 @@ class Plan:
                 sources[name] = Source.of(self.cache, name, project.datasets[name])
         complaints.raise_any()
         return [(sources[experiment.outline.dataset], experiment) for experiment in project.experiments]
-
-
-def _belongs(asked: Path, name: str, own: set[str]) -> bool:
-    study = STUDIES[name]
-    in_experiment = asked.parent.name in study.experiments.keys() - own
-    # An experiment that two studies share counts for the first.
-    first = next((other for other in STUDIES if asked.parent.name in STUDIES[other].experiments), None)
-    return (
-        str(asked) == name or "/".join(asked.parts[-2:]) in study.outputs or (in_experiment and first == name)
-    )
-
-
-def study_datasets(name: str) -> Any:
-    folder = json.dumps(str(data_folder()))[1:-1]
-    return json.loads(json.dumps(STUDIES[name].datasets).replace("{data}", folder))
-
-
-def _study(name: str) -> Project:
-    return parse({"datasets": study_datasets(name), "experiments": STUDIES[name].experiments})

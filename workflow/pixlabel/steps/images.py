@@ -8,6 +8,8 @@ from typing import Any, Self
 from pixlabel import manifest, storage
 from pixlabel.data.images import read_image
 from pixlabel.data.records import Reading, Sample
+from pixlabel.digests import file_digest
+from pixlabel.errors import InputError
 from pixlabel.grid import Array, Grid
 from pixlabel.scaling import scaled_image, working_shape
 from pixlabel.workload import map_images
@@ -31,7 +33,11 @@ class Images:
         return replace(self, samples=self.samples[:VOCABULARY_IMAGES])
 
     def read(self, sample: Sample) -> Array:
-        return scaled_image(read_image(sample.image, self.reading), self.scale)
+        image = read_image(sample.image, self.reading)
+        # Or the new picture's results would be kept under the old one's name.
+        if file_digest(sample.image) != sample.image_digest:
+            raise InputError(f"{sample.image} changed during the run. Run the same command again.")
+        return scaled_image(image, self.scale)
 
     def shape(self, sample: Sample) -> tuple[int, int]:
         return working_shape((sample.height, sample.width), self.scale)
