@@ -6,8 +6,9 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.harness import PIXLABEL, WORK, measure, show
+from benchmarks.harness import WORK, measure, show
 from benchmarks.timeline import estimates
+from pixlabel.cli.run import snakemake
 
 PROFILER = [
     Path(sys.executable).with_name("py-spy"),
@@ -25,7 +26,7 @@ def main(options: Namespace) -> None:
     folder = WORK / "papers"
     shutil.rmtree(folder, ignore_errors=True)
     profiled = [*PROFILER, "--format", "raw", "--output", "stacks.txt", "--"]
-    cost = measure(*profiled, *PIXLABEL, "run", "--cores", "all", "papers", folder=folder)
+    cost = measure(*profiled, *snakemake(["--cores", "all", "papers"]), folder=folder)
     assert (folder / "results/report.html").exists(), "py-spy hides the exit code"
     samples: Counter[str] = Counter()
     for line in (folder / "stacks.txt").read_text().splitlines():
