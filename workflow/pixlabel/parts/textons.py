@@ -12,7 +12,7 @@ from pixlabel.learn.kmeans import kmeans
 from pixlabel.learn.texton_search import Search, approximate_search, exact_search, whitening
 from pixlabel.parts.protocols import Descriptor
 
-STRIP = 1024  # pixels whose cues and distances fit in the processor's cache
+STRIP = 2048  # pixels: they fit in the processor's cache, and threads seldom meet at the GIL
 
 
 @dataclass(frozen=True)
