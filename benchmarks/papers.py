@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import WORK, measure, show
 from benchmarks.timeline import estimates
+
 from pixlabel.cli.run import snakemake
 
 PROFILER = [
