@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pixlabel import manifest, storage
 from pixlabel.data.images import read_image
+from pixlabel.data.label_maps import is_intact
 from pixlabel.data.records import Reading, Sample
 from pixlabel.digests import file_digest
 from pixlabel.errors import InputError
@@ -82,9 +83,9 @@ def area(sample: Sample) -> int:
 
 
 def _whole(path: Path) -> bool:
+    if path.suffix == ".png":
+        return is_intact(path)
     try:
-        if path.suffix == ".png":
-            return path.read_bytes().endswith(b"IEND\xaeB`\x82")
         storage.opened(path).close()  # HDF5 compares the file's length with its header
     except OSError:
         return False
