@@ -1,38 +1,89 @@
-"""Stores a tiny model of each method in today's format, with its labels. Run it once for each new format:
+"""Stores a small model of each method in today's format, with what it makes of a scene of several tiles.
 
-PYTHONPATH=tests python tests/models/record.py
+Run it once for each new format, with the release that introduces it: `python tests/models/record.py`.
+It uses public names only, so that it can run on an earlier release too.
 """
 
+import json
 import lzma
+import shutil
+import subprocess
+import sys
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import h5py
+import numpy as np
+import tifffile
+import torch
 import transformers
+from PIL import Image
+from scenes import SEVERAL_TILES, deep, scene
 
-from pixlabel.model import FORMAT_VERSION, load
-from support import build, configuration, save, scene, write_dataset
+import pixlabel
 
-FOLDER = Path(__file__).absolute().with_name(f"format{FORMAT_VERSION}")
-METHODS = {
-    "local_global": {"hue_bins": 6, "saturation_bins": 1, "value_bins": 1, "mirror_patches": True},
-    "textonboost": {"prior": "chi2", "words": 4, "mirror_patches": False},
-    "combined": {
-        "fisher_cues": ["rootsift", "band_energy", "colour_patches", "hsv_lbp"],
-        "fisher_words": 1,
-        "context_radii": [12],
-    },
-    "dinov2": {"backbone": "backbone", "precision": "float32"},
-    "scikit_image": {"pixels_per_image": 500},
+HERE = Path(__file__).absolute().parent
+SPLIT = {"train": 0.75, "validation": 0.25, "test": 0}
+DATASETS = {
+    "plain": {"images": "images", "masks": "masks", "split": SPLIT},
+    "deep": {"images": "deep", "masks": "masks", "split": SPLIT, "channels": [3, 1, 2], "scale": 0.75},
 }
+BOOSTED = {"method": "textonboost", "textons": 12, "rounds": 40, "candidates": 40}
+EXPERIMENTS = {
+    "local_global": {
+        "method": "local_global",
+        "hue_bins": 4,
+        "saturation_bins": 1,
+        "value_bins": 1,
+        "words": 16,
+    },
+    "textonboost": BOOSTED | {"prior": "chi2", "words": 16, "mirror_patches": False},
+    "deep": BOOSTED | {"dataset": "deep", "search": "approximate", "prior": "scene", "fisher_words": 1},
+    "combined": {
+        "fisher_cues": ["rootsift", "band_energy", "colour_patches", "hsv_lbp", "glcm"],
+        "fisher_words": 2,
+        "context_radii": [12, 96],
+    },
+    "dinov2": {"method": "dinov2", "backbone": "backbone", "precision": "float32"},
+    "scikit_image": {"method": "scikit_image", "trees": 3, "pixels_per_image": 500},
+}
+EVERY = 11  # pixels between the recorded probabilities
 
-FOLDER.mkdir()
+
+def write_inputs():
+    for folder in ("images", "deep", "masks"):
+        Path(folder).mkdir()
+    for seed in range(32):
+        image, labels = scene(seed)
+        Image.fromarray(image).save(f"images/{seed}.png")
+        tifffile.imwrite(f"deep/{seed}.tif", deep(image), photometric="minisblack", planarconfig="contig")
+        Image.fromarray(10 * labels + 10).save(f"masks/{seed}.png")
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "image_size": 56}
+    transformers.Dinov2Model(transformers.Dinov2Config(**sizes, initializer_range=0.3)).save_pretrained(
+        "backbone"
+    )
+    experiments = {name: {"dataset": "plain"} | keys for name, keys in EXPERIMENTS.items()}
+    Path("config.yaml").write_text(json.dumps({"datasets": DATASETS, "experiments": experiments}))
+
+
+def record(name, folder):
+    path, image = Path("results", name, "model.h5"), scene(99, SEVERAL_TILES)[0]
+    model, image = pixlabel.load(path), deep(image) if name == "deep" else image
+    (folder / f"{name}.h5.xz").write_bytes(lzma.compress(path.read_bytes()))
+    probabilities = model.probabilities(image)[::EVERY, ::EVERY]
+    np.savez_compressed(folder / f"{name}.npz", labels=model.label(image), probabilities=probabilities)
+
+
 with TemporaryDirectory() as work, chdir(work):
-    write_dataset(Path())
-    tiny = transformers.Dinov2Config(hidden_size=8, num_hidden_layers=1, num_attention_heads=2, image_size=28)
-    transformers.Dinov2Model(tiny).save_pretrained("backbone")
-    save(FOLDER / "image.png", image := scene(99)[0])
-    for method, keys in METHODS.items():
-        build(configuration(method, **keys))
-        (FOLDER / f"{method}.h5.xz").write_bytes(lzma.compress(Path("results/one/model.h5").read_bytes()))
-        save(FOLDER / f"{method}.png", load("results/one/model.h5").label(image))
+    write_inputs()
+    command = [sys.executable, "-m", "pixlabel"]
+    subprocess.run([*command, "run", "--cores", "all"], check=True)
+    with h5py.File("results/combined/model.h5") as file:
+        folder = HERE / f"format{file.attrs['format_version']}"
+    folder.mkdir()
+    for name in EXPERIMENTS:
+        record(name, folder)
+    subprocess.run([*command, "label", "results/combined/model.h5", "images/0.png", "-o", "out"], check=True)
+    shutil.copy("out/labels/0.png", folder / "labels.png")

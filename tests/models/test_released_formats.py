@@ -1,31 +1,160 @@
-"""Model files of every released format still open, and label as they did."""
+"""Model files of every released format still open, and score a scene as they did."""
 
 import lzma
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
 import pytest
 
+from models.scenes import SEVERAL_TILES, deep, scene
+from pixlabel.data.label_maps import read_legend
+from pixlabel.data.legend import Legend
 from pixlabel.model import FORMAT_VERSION, load
-from support import read
 
 HERE = Path(__file__).parent
+RELEASED = sorted(str(path.relative_to(HERE)).removesuffix(".h5.xz") for path in HERE.glob("*/*.h5.xz"))
+EVERY = 11  # pixels between the recorded probabilities
+
+
+@cache
+def released(name):
+    if name.endswith("dinov2"):
+        pytest.importorskip("torch")
+    with TemporaryDirectory() as folder:
+        Path(folder, "model.h5").write_bytes(lzma.decompress((HERE / f"{name}.h5.xz").read_bytes()))
+        return load(Path(folder, "model.h5"))
+
+
+def picture(name):
+    image = scene(99, SEVERAL_TILES)[0]
+    return deep(image) if name.endswith("deep") else image
+
+
+def scores_as_recorded(name, model):
+    """Another processor rounds otherwise, and a few descriptors then fall to another word."""
+    with np.load(HERE / f"{name}.npz") as recorded:
+        then, now = recorded["probabilities"], model.probabilities(picture(name))[::EVERY, ::EVERY]
+    moved = np.abs(np.log(now + 1e-3) - np.log(then + 1e-3)).max(axis=2) > 0.02
+    return moved.mean() < 0.005
 
 
 def test_every_format_has_its_files():
-    assert {path.parent.name for path in HERE.glob("*/*.h5.xz")} == {
-        f"format{n + 1}" for n in range(FORMAT_VERSION)
-    }
+    assert {Path(name).parent.name for name in RELEASED} == {f"format{n + 1}" for n in range(FORMAT_VERSION)}
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_model_gives_its_scores_and_labels(name):
+    model = released(name)
+    assert model.classes == ["10", "20", "30", "40", "50"]
+    assert scores_as_recorded(name, model)
+    with np.load(HERE / f"{name}.npz") as recorded:
+        assert (model.label(picture(name)) == recorded["labels"]).mean() > 0.9995
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_model_can_be_saved_again(name, tmp_path):
+    released(name).save(tmp_path / "again.h5")
+    image = picture(name)[:, :200]
+    again = load(tmp_path / "again.h5")
+    np.testing.assert_array_equal(again.probabilities(image), released(name).probabilities(image))
+
+
+def test_a_released_label_file_tells_its_mask_values():
+    legend = Legend.from_json(read_legend(HERE / "format1/labels.png"))
+    assert legend.classes == {str(value): [value] for value in (10, 20, 30, 40, 50)}
+
+
+def changed(value, path, change):
+    """A copy, with `change` applied to what lies at a path of field names, keys and indices."""
+    if not path:
+        return change(value)
+    step, *rest = path
+    if isinstance(value, dict):
+        return value | {step: changed(value[step], rest, change)}
+    if isinstance(value, tuple):
+        return tuple(changed(item, rest, change) if i == int(step) else item for i, item in enumerate(value))
+    return replace(value, **{step: changed(getattr(value, step), rest, change)})
+
+
+def nothing(value):
+    return value * 0 if isinstance(value, np.ndarray | float | int) else None
+
+
+COMBINED_CUES = ("rootsift", "band_energy", "colour_patches", "hsv_lbp", "glcm")
+PARTS = {
+    "local_global": ["prior", "consistency", "classifier.sigmoids.intercepts", "encoders.words.centres"],
+    "textonboost": ["prior", "classifier.thresholds", "encoders.textons.mean"],
+    "deep": ["prior", "reading.channels", "encoders.textons.mean"],
+    "combined": [
+        *("prior", "prior.position", "prior.presence.weights"),
+        *("consistency", "consistency.appearance_weight", "consistency.smoothness_weight"),
+        *("classifier.scores.log_shares", "classifier.pixels.network.shortcut"),
+        *(f"classifier.scores.models.{window}" for window in (0, 9)),
+        *(f"encoders.{cue}_residuals.codebook.components" for cue in COMBINED_CUES),
+    ],
+    "dinov2": [
+        *("consistency", "classifier.patches.shortcut", "classifier.pixels.network.weights.1"),
+        *("encoders.tokens.weights.positions", "encoders.tokens.weights.blocks.1.merge.weight"),
+    ],
+    "scikit_image": ["classifier.trees.2.shares"],
+}
+
+
+@pytest.mark.parametrize(("name", "part"), [(name, part) for name in PARTS for part in PARTS[name]])
+def test_the_record_notices_a_missing_part(name, part):
+    name = f"format1/{name}"
+    change = (lambda channels: channels[::-1]) if part.endswith("channels") else nothing
+    assert not scores_as_recorded(name, changed(released(name), part.split("."), change))
+
+
+@pytest.mark.parametrize("function", ["context.surroundings", "context_network.context"])
+def test_the_record_notices_missing_context(function, monkeypatch):
+    module, _, name = function.partition(".")
+    module = import_module(f"pixlabel.parts.{module}")
+    whole = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: 0 * whole(*arguments))
+    assert not scores_as_recorded("format1/combined", released("format1/combined"))
+
+
+# Labels depend on these, and format 1 does not store them. To change one is to start a new format, which
+# stores it, and whose migration fills in the value here. Some act only on images unlike the recorded scene.
+CONSTANTS = {
+    "parts.window_scores": {"STRIDE": 8, "CODES_READ": 10, "FLOOR": 1e-4, "SHARPNESS": 2.0, "LEANING": 0.6},
+    "parts.patch_network": {"FLOOR": 1e-4},
+    "parts.forest": {"LARGEST_SIGMA": 16},
+    "parts.residuals": {"FINEST": 4},
+    "parts.scene_prior": {"CELLS_READ": 20_000},
+    "consistency.crf": {"OUT_OF_REACH": np.log(30)},
+    "consistency.lattice": {"NEGLIGIBLE": 1e-4},
+    "inference": {"NEGLIGIBLE": np.log(1000)},
+    "learn.coupling": {"SUREST": 1e-7},
+    "learn.fisher": {"UNIT": 32},
+    "learn.position": {"ROWS": 16, "COLUMNS": 8},
+    "learn.presence": {"FLOOR": 0.002},
+    "learn.texture_layout": {"STRIDE": 5, "LEVELS": 32},
+    "features.band_energy": {"CELL": 4},
+    "features.colour_patches": {"SIDE": 5, "CHROMA_GAIN": 2, "NOISE": 30},
+    "features.dinov2": {"TILE": 36, "MARGIN": 2},
+    "features.filterbank": {"TRUNCATE": 3},
+    "features.hsv_lbp_histograms": {"CELL": 5},
+    "features.pixel_cues": {"OCTAVES": 3},
+    "features.rootsift": {"CLIP": 0.2},
+}
+
+
+@pytest.mark.parametrize("module", CONSTANTS)
+def test_what_format_1_leaves_to_the_code_stays(module):
+    present = vars(import_module(f"pixlabel.{module}"))
+    assert {name: present[name] for name in CONSTANTS[module]} == pytest.approx(CONSTANTS[module])
 
 
 @pytest.mark.parametrize(
-    "path", sorted(HERE.glob("*/*.h5.xz")), ids=lambda path: f"{path.parent.name}/{path.name}"
+    ("constant", "value"), [("SHARPNESS", 1.9), ("LEANING", 0.55), ("FLOOR", 1e-3), ("CODES_READ", 7)]
 )
-def test_a_released_model(path, tmp_path):
-    method = path.name.partition(".")[0]
-    (tmp_path / "model.h5").write_bytes(lzma.decompress(path.read_bytes()))
-    model = load(tmp_path / "model.h5")
-    assert model.classes == ["0", "1", "2"]
-    if method == "dinov2":
-        pytest.importorskip("torch")
-    # Another processor may round a few near ties the other way.
-    assert (model.label(path.with_name("image.png")) == read(path.with_name(f"{method}.png"))).mean() > 0.99
+def test_the_record_notices_another_constant(constant, value, monkeypatch):
+    monkeypatch.setattr(f"pixlabel.parts.window_scores.{constant}", value)
+    assert not scores_as_recorded("format1/combined", released("format1/combined"))
