@@ -15,6 +15,7 @@ lint: .venv/installed-dev
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
+	$(VENV)/lint-imports
 	$(VENV)/snakefmt --check Snakefile workflow/rules
 	$(VENV)/snakemake --lint
 

@@ -44,7 +44,7 @@ rule prune:
     input:
         surveys,
     log:
-        str(BOOKS / "prune.txt"),
+        str(STATE / "prune.txt"),
     localrule: True
     run:
         prune_cache()

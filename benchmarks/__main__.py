@@ -4,7 +4,7 @@ import argparse
 import sys
 from importlib import import_module
 
-from pixlabel.process import tune_process
+from pixlabel.core.process import tune_process
 
 SECTIONS = ("commands", "interfaces", "sizes", "kernels", "scale", "planning", "papers")
 

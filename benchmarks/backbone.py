@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from pixlabel.config.methods.dinov2 import Dinov2 as Keys
+from pixlabel.core.grid import Array
 from pixlabel.features.dinov2 import Dinov2
 from pixlabel.features.transformer import Transformer
 from pixlabel.features.transformer_weights import TransformerWeights
-from pixlabel.grid import Array
-from pixlabel.methods.dinov2 import Dinov2 as Keys
 
 Runtime = Callable[[Array], Array]
 

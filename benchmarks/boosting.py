@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from pixlabel.grid import VOID, Array, Grid, Scores, Window
-from pixlabel.methods.textonboost import TextonBoost
-from pixlabel.parts.layout_boost import LayoutBoost
-from pixlabel.parts.protocols import Example, TrainingSet
-from pixlabel.parts.textons import Textons
-from pixlabel.registry import part_class
+from pixlabel.config.methods.textonboost import TextonBoost
+from pixlabel.core.grid import VOID, Array, Grid, Scores, Window
+from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.registry import part_class
+from pixlabel.parts.classifiers.layout_boost import LayoutBoost
+from pixlabel.parts.encoders.textons import Textons
 
 Labelled = Sequence[tuple[Array, Array]]
 Result = TypeVar("Result")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from benchmarks.harness import PIXLABEL, Cost, folders, measure, methods, show, train_command
 
-from pixlabel.data.label_maps import read_labels
+from pixlabel.core.grid import VOID
 from pixlabel.evaluate.metrics import Tally, confusion
-from pixlabel.grid import VOID
+from pixlabel.io.label_files import read_labels
 
 PEERS = Path(__file__).with_name("peers")
 

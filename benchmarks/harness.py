@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pixlabel import manifest
-from pixlabel.data.images import read_image
-from pixlabel.data.label_maps import read_labels
-from pixlabel.data.records import Reading
-from pixlabel.grid import Array
-from pixlabel.planning.plan import Plan
-from pixlabel.planning.targets import OWN, study_datasets
+from pixlabel.core.grid import Array
+from pixlabel.io.images import read_image
+from pixlabel.io.label_files import read_labels
+from pixlabel.io.reading import Reading
+from pixlabel.pipeline import manifest
+from pixlabel.pipeline.planning.plan import Plan
+from pixlabel.pipeline.planning.targets import OWN, study_datasets
 
 WORK = Path("results/benchmarks").absolute()
 PIXLABEL = [sys.executable, "-m", "pixlabel"]

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.svm import SVC
 
+from pixlabel.config.methods.local_global import LocalGlobal
+from pixlabel.core.grid import VOID, Array, Grid, Window
+from pixlabel.core.protocols import Example, TrainingSet
 from pixlabel.features.hsv_lbp import HsvLbp
-from pixlabel.grid import VOID, Array, Grid, Window
-from pixlabel.methods.local_global import LocalGlobal
-from pixlabel.parts.local_svm import LocalSvm
-from pixlabel.parts.protocols import Example, TrainingSet
+from pixlabel.parts.classifiers.local_svm import LocalSvm
 
 Labelled = Sequence[tuple[Array, Array]]  # images and their labels
 LIBSVM_REGIONS = 10_000  # its kernel matrix grows with their square

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchmarks.harness import WORK, arrays, measure, show
 from benchmarks.scale import RUN, project
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 
 def main(options: Namespace) -> None:

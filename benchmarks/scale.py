@@ -11,7 +11,7 @@ from benchmarks.harness import PIXLABEL, WORK, arrays, measure, methods, show
 from benchmarks.timeline import estimates
 from PIL import Image
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 RUN = [*PIXLABEL, "run", "--cores", "all"]
 

@@ -9,7 +9,7 @@ from benchmarks.harness import PIXLABEL, WORK, arrays, folders, measure, methods
 from PIL import Image
 
 import pixlabel
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 SHAPES = {"20 MP": (3648, 5472), "100 MP": (10_000, 10_000)}
 CORES = {"20 MP": 2, "100 MP": 16}  # many threads need the most memory, whatever the machine
@@ -40,8 +40,8 @@ def _row(method: str, small_pixels: int) -> dict[str, object]:
 def _agreement(method: str, picture: Array) -> str:
     loaded = pixlabel.load(model(method))
     with (
-        mock.patch.multiple("pixlabel.tiling", TILE_SIDE=9999, SCORES_PER_TILE=10**12),
-        mock.patch("pixlabel.encoding.TILE_SIDE", 9999),
+        mock.patch.multiple("pixlabel.core.tiling", TILE_SIDE=9999, SCORES_PER_TILE=10**12),
+        mock.patch("pixlabel.parts.encoding.TILE_SIDE", 9999),
     ):
         whole = loaded.label(picture)
     return f"{(loaded.label(picture) == whole).mean():.4%}"

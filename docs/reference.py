@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pixlabel.configuration.experiment import Outline
-from pixlabel.configuration.project import Configuration
-from pixlabel.data.settings import Dataset
-from pixlabel.methods.catalogue import CHOICES
+from pixlabel.config.dataset import Dataset
+from pixlabel.config.experiment import ExperimentKeys
+from pixlabel.config.methods.catalogue import CHOICES
+from pixlabel.config.project import Configuration
 
 PAGE = Path(__file__).with_name("configuration.md")
 START = "<!-- docs/reference.py writes the rest of this page. -->"
@@ -33,7 +33,7 @@ def _yaml(value: object) -> str:
 
 
 def page() -> str:
-    models = {"The top level": Configuration, "A dataset": Dataset, "Every experiment": Outline}
+    models = {"The top level": Configuration, "A dataset": Dataset, "Every experiment": ExperimentKeys}
     models |= {f"`{line}`": choice for line, choice in CHOICES.items()}
     introduction = PAGE.read_text(encoding="utf-8").partition(START)[0]
     return "\n".join([f"{introduction}{START}\n", *(table(title, model) for title, model in models.items())])

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pixlabel.planning.plan import Plan
-from pixlabel.planning.targets import OWN
-from pixlabel.planning.tasks import JOB
-from pixlabel.steps.__main__ import run
+from pixlabel.pipeline.planning.plan import Plan
+from pixlabel.pipeline.planning.targets import OWN
+from pixlabel.pipeline.planning.tasks import JOB
+from pixlabel.pipeline.steps.__main__ import run
 
 ROOT = Path(__file__).parent.parent
 COLOURS = np.array([(200, 60, 50), (60, 170, 70), (60, 80, 200), (220, 210, 90)])

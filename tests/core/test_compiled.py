@@ -4,7 +4,7 @@ import sys
 SCRIPT = """
 import sys
 import numpy as np
-from pixlabel.compiled import kernel
+from pixlabel.core.compiled import kernel
 
 @kernel
 def last(values):

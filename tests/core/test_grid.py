@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pixlabel.grid import VOID, Scores, Window, cell_labels, tiles
-from pixlabel.scaling import resized_labels, scaled_truth
-from pixlabel.tiling import SCORES_PER_TILE, labelling_tiles
+from pixlabel.core.grid import VOID, Scores, Window, cell_labels, tiles
+from pixlabel.core.scaling import resized_labels, scaled_truth
+from pixlabel.core.tiling import SCORES_PER_TILE, labelling_tiles
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50)
 shapes = st.tuples(st.integers(1, 90), st.integers(1, 90))

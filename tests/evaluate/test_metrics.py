@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from pixlabel.core.grid import VOID
 from pixlabel.evaluate.metrics import METRICS, Tally, confusion, score_table, summarise
-from pixlabel.grid import VOID
 
 
 def tally_of(pairs, class_count):

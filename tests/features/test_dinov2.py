@@ -5,11 +5,11 @@ import sys
 import numpy as np
 import pytest
 
-from pixlabel import storage
-from pixlabel.encoding import encode
-from pixlabel.errors import InputError
+from pixlabel.config.methods.dinov2 import Dinov2 as Keys
+from pixlabel.core.errors import InputError
 from pixlabel.features.dinov2 import IMAGENET_DEVIATION, IMAGENET_MEAN, Dinov2
-from pixlabel.methods.dinov2 import Dinov2 as Keys
+from pixlabel.io import storage
+from pixlabel.parts.encoding import encode
 
 IMAGE = np.random.default_rng(0).integers(256, size=(42, 70, 3), dtype=np.uint8)
 

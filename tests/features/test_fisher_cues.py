@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from pixlabel.core.grid import Window, cells
 from pixlabel.features.band_energy import BandEnergy
 from pixlabel.features.cielab import cielab
 from pixlabel.features.colour_patches import ColourPatches
@@ -11,7 +12,6 @@ from pixlabel.features.hsv_lbp import HsvLbp
 from pixlabel.features.hsv_lbp_histograms import HsvLbpHistograms
 from pixlabel.features.rootsift import RootSift
 from pixlabel.features.symmetric_sift import SymmetricSift
-from pixlabel.grid import Window, cells
 
 CUES = [BandEnergy(), ColourPatches(6, (1, 2, 4)), SymmetricSift(6, (2, 4, 8)), HsvLbpHistograms(18, 3, 3)]
 

@@ -3,9 +3,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pixlabel.core.grid import Window
 from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PER_SCALE, PixelCues, describe_scale
-from pixlabel.grid import Window
 
 IMAGE = np.random.default_rng(0).integers(256, size=(29, 27, 3), dtype=np.uint8).repeat(9, 0).repeat(9, 1)
 seeded = settings(derandomize=True, deadline=None, max_examples=25)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pixlabel.core.grid import Window
 from pixlabel.features.rootsift import RootSift
-from pixlabel.grid import Window
 
 
 def noise(height, width):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from pixlabel.grid import Grid
+from pixlabel.core.grid import Grid
 from pixlabel.learn.fisher import UNIT, Codebook, fisher_vectors
 from pixlabel.learn.folded_softmax import fit_folds, logits, packed
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
+from pixlabel.core.threads import using_threads
 from pixlabel.learn.intersection_svm import IntersectionSvm
-from pixlabel.parallel import using_threads
 
 
 def drawn_bags(rng, sizes, votes, bins):

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pixlabel.core.threads import using_threads
 from pixlabel.learn import jointboost
 from pixlabel.learn.jointboost import Weighted, add_votes, boost
 from pixlabel.learn.stumps import answers, best_stumps, histograms
 from pixlabel.learn.texture_layout import LEVEL_OF, Layouts, random_filters
-from pixlabel.parallel import using_threads
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
 LEVELS = 6

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from pixlabel.grid import VOID
+from pixlabel.core.grid import VOID
 from pixlabel.learn.fusion import fusion_weights
 from pixlabel.learn.network import softmax
 from pixlabel.learn.position import COLUMNS, ROWS, layout, position_evidence

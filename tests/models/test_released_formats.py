@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from models.scenes import SEVERAL_TILES, deep, scene
-from pixlabel.data.label_maps import read_legend
-from pixlabel.data.legend import Legend
-from pixlabel.model import FORMAT_VERSION, load
+from pixlabel.api.model import FORMAT_VERSION, load
+from pixlabel.datasets.masks.legend import Legend
+from pixlabel.io.label_files import read_legend
 
 HERE = Path(__file__).parent
 RELEASED = sorted(str(path.relative_to(HERE)).removesuffix(".h5.xz") for path in HERE.glob("*/*.h5.xz"))
@@ -114,7 +114,7 @@ def test_the_record_notices_a_missing_part(name, part):
 @pytest.mark.parametrize("function", ["context.surroundings", "context_network.context"])
 def test_the_record_notices_missing_context(function, monkeypatch):
     module, _, name = function.partition(".")
-    module = import_module(f"pixlabel.parts.{module}")
+    module = import_module(f"pixlabel.parts.classifiers.{module}")
     whole = getattr(module, name)
     monkeypatch.setattr(module, name, lambda *arguments: 0 * whole(*arguments))
     assert not scores_as_recorded("format1/combined", released("format1/combined"))
@@ -123,14 +123,20 @@ def test_the_record_notices_missing_context(function, monkeypatch):
 # Labels depend on these, and format 1 does not store them. To change one is to start a new format, which
 # stores it, and whose migration fills in the value here. Some act only on images unlike the recorded scene.
 CONSTANTS = {
-    "parts.window_scores": {"STRIDE": 8, "CODES_READ": 10, "FLOOR": 1e-4, "SHARPNESS": 2.0, "LEANING": 0.6},
-    "parts.patch_network": {"FLOOR": 1e-4},
-    "parts.forest": {"LARGEST_SIGMA": 16},
-    "parts.residuals": {"FINEST": 4},
-    "parts.scene_prior": {"CELLS_READ": 20_000},
-    "consistency.crf": {"OUT_OF_REACH": np.log(30)},
-    "consistency.lattice": {"NEGLIGIBLE": 1e-4},
-    "inference": {"NEGLIGIBLE": np.log(1000)},
+    "parts.classifiers.window_scores": {
+        "STRIDE": 8,
+        "CODES_READ": 10,
+        "FLOOR": 1e-4,
+        "SHARPNESS": 2.0,
+        "LEANING": 0.6,
+    },
+    "parts.classifiers.patch_network": {"FLOOR": 1e-4},
+    "parts.classifiers.forest": {"LARGEST_SIGMA": 16},
+    "parts.encoders.residuals": {"FINEST": 4},
+    "parts.priors.scene_prior": {"CELLS_READ": 20_000},
+    "parts.consistency.crf": {"OUT_OF_REACH": np.log(30)},
+    "parts.consistency.lattice": {"NEGLIGIBLE": 1e-4},
+    "parts.inference": {"NEGLIGIBLE": np.log(1000)},
     "learn.coupling": {"SUREST": 1e-7},
     "learn.fisher": {"UNIT": 32},
     "learn.position": {"ROWS": 16, "COLUMNS": 8},
@@ -156,5 +162,5 @@ def test_what_format_1_leaves_to_the_code_stays(module):
     ("constant", "value"), [("SHARPNESS", 1.9), ("LEANING", 0.55), ("FLOOR", 1e-3), ("CODES_READ", 7)]
 )
 def test_the_record_notices_another_constant(constant, value, monkeypatch):
-    monkeypatch.setattr(f"pixlabel.parts.window_scores.{constant}", value)
+    monkeypatch.setattr(f"pixlabel.parts.classifiers.window_scores.{constant}", value)
     assert not scores_as_recorded("format1/combined", released("format1/combined"))

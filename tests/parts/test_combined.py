@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pixlabel import storage
-from pixlabel.encoding import encode, sample
-from pixlabel.grid import VOID, Grid, Scores, Window
-from pixlabel.methods.combined import Combined
-from pixlabel.methods.scene import Scene
-from pixlabel.parallel import using_threads
-from pixlabel.parts.context_network import ContextNetwork
-from pixlabel.parts.protocols import Example, ScoredExample, TrainingSet
-from pixlabel.parts.scene_prior import ScenePrior
-from pixlabel.parts.window_scores import holding_out
-from pixlabel.registry import part_class
+from pixlabel.config.methods.combined import Combined
+from pixlabel.config.methods.scene import Scene
+from pixlabel.core.grid import VOID, Grid, Scores, Window
+from pixlabel.core.protocols import Example, ScoredExample, TrainingSet
+from pixlabel.core.registry import part_class
+from pixlabel.core.threads import using_threads
+from pixlabel.io import storage
+from pixlabel.parts.classifiers.context_network import ContextNetwork
+from pixlabel.parts.classifiers.window_scores import holding_out
+from pixlabel.parts.encoding import encode, sample
+from pixlabel.parts.priors.scene_prior import ScenePrior
 
 SMALL = {
     "fisher_words": 4,

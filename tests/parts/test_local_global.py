@@ -4,16 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from pixlabel.config.methods.chi2 import Chi2
+from pixlabel.config.methods.local_global import LocalGlobal
+from pixlabel.config.methods.neighbourhood import NeighbourhoodProduct
+from pixlabel.core.grid import VOID, Grid, Scores, Window
+from pixlabel.core.protocols import Example, ScoredExample, TrainingSet
 from pixlabel.features.hsv_lbp import HsvLbp
 from pixlabel.features.rootsift import RootSift
-from pixlabel.grid import VOID, Grid, Scores, Window
-from pixlabel.methods.chi2 import Chi2
-from pixlabel.methods.local_global import LocalGlobal
-from pixlabel.methods.neighbourhood import NeighbourhoodProduct
-from pixlabel.parts.global_svm import GlobalSvm
-from pixlabel.parts.local_svm import LocalSvm, Regions
-from pixlabel.parts.protocols import Example, ScoredExample, TrainingSet
-from pixlabel.parts.words import Words
+from pixlabel.parts.classifiers.local_svm import LocalSvm, Regions
+from pixlabel.parts.encoders.words import Words
+from pixlabel.parts.priors.global_svm import GlobalSvm
 
 COLOURS = np.array([[200, 40, 40], [0, 0, 0], [40, 200, 40], [40, 40, 200]])
 LOCAL, GLOBAL = LocalGlobal().part(), Chi2(words=8).part()

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from pixlabel import storage
-from pixlabel.grid import VOID, Grid, Window, cell_counts, tiles
-from pixlabel.methods.dinov2 import Dinov2
-from pixlabel.parts.patch_network import PatchNetwork, draw
-from pixlabel.parts.protocols import Example, TrainingSet
+from pixlabel.config.methods.dinov2 import Dinov2
+from pixlabel.core.grid import VOID, Grid, Window, cell_counts, tiles
+from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.io import storage
+from pixlabel.parts.classifiers.patch_network import PatchNetwork, draw
 
 STRIDE = 14
 

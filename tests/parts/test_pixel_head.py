@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from pixlabel.grid import VOID, Grid, Window, cells
+from pixlabel.core.grid import VOID, Grid, Window, cells
+from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.threads import using_threads
 from pixlabel.learn.network import Network
-from pixlabel.parallel import using_threads
-from pixlabel.parts.pixel_head import (
+from pixlabel.parts.classifiers.pixel_head import (
     PixelHead,
     best_blend,
     coarse_window,
@@ -12,7 +13,6 @@ from pixlabel.parts.pixel_head import (
     sample_pixels,
     sampling_rates,
 )
-from pixlabel.parts.protocols import Example, TrainingSet
 
 STRIDE = 10
 SETTINGS = {"samples": 5000, "steps": 200, "balance": 0.4, "memory_mb": 100, "seed": 0}

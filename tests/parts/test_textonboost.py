@@ -6,13 +6,13 @@ from pydantic import ValidationError
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
-from pixlabel.grid import VOID, Grid, Window
+from pixlabel.config.methods.textonboost import TextonBoost
+from pixlabel.core.grid import VOID, Grid, Window
+from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.registry import CUES, part_class
 from pixlabel.learn.texton_search import whitening
-from pixlabel.methods.textonboost import TextonBoost
-from pixlabel.parts.layout_boost import LayoutBoost
-from pixlabel.parts.protocols import Example, TrainingSet
-from pixlabel.parts.textons import Textons
-from pixlabel.registry import CUES, part_class
+from pixlabel.parts.classifiers.layout_boost import LayoutBoost
+from pixlabel.parts.encoders.textons import Textons
 
 IMAGE = np.random.default_rng(0).integers(256, size=(45, 70, 3), dtype=np.uint8)
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from pixlabel.data.download import data_folder
-from pixlabel.planning.targets import study_datasets
+from pixlabel.config.builtin import data_folder
+from pixlabel.pipeline.planning.targets import study_datasets
 from support import pixlabel, write_configuration
 
 FLOORS = {

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pixlabel.errors import InputError
+from pixlabel.core.errors import InputError
 
 if TYPE_CHECKING:
-    from pixlabel.model import Model, load
+    from pixlabel.api.model import Model, load
 
 __all__ = ["InputError", "Model", "load"]
 
@@ -13,7 +13,7 @@ __all__ = ["InputError", "Model", "load"]
 def __getattr__(name: str) -> Any:
     # NumPy and numba load on first use, so that `--help` and the workflow's planning do without them.
     if name in __all__:
-        from pixlabel import model
+        from pixlabel.api import model
 
         return getattr(model, name)
     raise AttributeError(f"module 'pixlabel' has no attribute {name!r}")

@@ -8,16 +8,16 @@ from pathlib import Path
 ROOT = Path(str(workflow.current_basedir)).parent.parent
 sys.path.insert(0, str(ROOT / "workflow"))  # a checkout runs its own code
 
-from pixlabel.configuration.yaml_traps import refuse_yaml_traps
-from pixlabel.configuration.project import EXPERIMENT_NAME
-from pixlabel.errors import InputError
-from pixlabel.planning.lock import lock_folder
-from pixlabel.planning.outputs import BOOKS
-from pixlabel.planning.plan import Plan
-from pixlabel.planning.prune import KEY, prune
-from pixlabel.planning.source import PACKAGE
-from pixlabel.planning.targets import asked_for
-from pixlabel.studies import STUDIES
+from pixlabel.config.files import refuse_yaml_traps
+from pixlabel.config.project import EXPERIMENT_NAME
+from pixlabel.core.errors import InputError
+from pixlabel.pipeline.planning.lock import lock_folder
+from pixlabel.pipeline.planning.outputs import STATE
+from pixlabel.pipeline.planning.plan import Plan
+from pixlabel.pipeline.planning.prune import KEY, prune
+from pixlabel.pipeline.planning.source import PACKAGE
+from pixlabel.pipeline.planning.targets import asked_for
+from pixlabel.config.studies import STUDIES
 
 # Snakemake would merge a second file into this one, and build the demo beside the user's experiments.
 if not workflow.overwrite_configfiles:
@@ -100,7 +100,7 @@ def launcher(wildcards, output):
     """The command that runs the job whose receipt this is."""
     in_conda = "conda" in {method.name.lower() for method in workflow.deployment_settings.deployment_method}
     job_file = Path(output.receipt).with_name("job.json")
-    return ["python" if in_conda else sys.executable, "-P", str(PACKAGE / "job.py"), str(job_file)]
+    return ["python" if in_conda else sys.executable, "-P", str(PACKAGE / "pipeline/launch.py"), str(job_file)]
 
 
 def surveys(wildcards):
@@ -133,7 +133,7 @@ def publication(name):
 
 
 def in_publication(name, file):
-    return str(BOOKS / "publish" / name / file)
+    return str(STATE / "publish" / name / file)
 
 
 def prune_cache():

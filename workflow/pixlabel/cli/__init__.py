@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pixlabel.cli.arguments import parser
-from pixlabel.errors import InputError
-from pixlabel.process import tune_process
+from pixlabel.core.errors import InputError
+from pixlabel.core.process import tune_process
 
 
 def main(words: Sequence[str] | None = None) -> int:

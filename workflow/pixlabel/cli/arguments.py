@@ -5,8 +5,8 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from typing import Any
 
-from pixlabel.errors import InputError
-from pixlabel.parallel import available_cores
+from pixlabel.core.errors import InputError
+from pixlabel.core.threads import available_cores
 
 
 class _Version(argparse.Action):

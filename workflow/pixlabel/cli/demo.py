@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from pixlabel.data.demo import write_demo
-from pixlabel.errors import InputError
+from pixlabel.core.errors import InputError
+from pixlabel.datasets.builtin.demo import write_demo
 
 
 def main(arguments: Namespace) -> int:

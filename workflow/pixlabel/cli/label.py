@@ -4,13 +4,13 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from pixlabel.batch import Outputs, label_batch
-from pixlabel.data.inventory import find_images
-from pixlabel.data.label_maps import read_legend
-from pixlabel.data.own_folders import AREAS, is_areas_table
-from pixlabel.errors import InputError
-from pixlabel.model import load
-from pixlabel.parallel import using_threads
+from pixlabel.api.batch import Outputs, label_batch
+from pixlabel.api.model import load
+from pixlabel.core.errors import InputError
+from pixlabel.core.threads import using_threads
+from pixlabel.datasets.inventory import find_images
+from pixlabel.io.label_files import read_legend
+from pixlabel.io.own_folders import AREAS, is_areas_table
 
 
 def main(arguments: Namespace) -> int:

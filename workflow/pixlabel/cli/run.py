@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
 
-from pixlabel.errors import InputError
+from pixlabel.core.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the workflow inside the package. In a checkout it lies around it.

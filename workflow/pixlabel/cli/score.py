@@ -4,8 +4,8 @@ import json
 from argparse import Namespace
 
 from pixlabel.cli.arguments import named_classes
-from pixlabel.data.comparison import paired_masks
 from pixlabel.evaluate.metrics import Tally, confusion, score_table, summarise
+from pixlabel.evaluate.paired_masks import paired_masks
 
 
 def main(arguments: Namespace) -> int:

@@ -16,13 +16,13 @@ import yaml
 
 from pixlabel.cli.arguments import assignments, named_classes
 from pixlabel.cli.run import snakemake
-from pixlabel.configuration.project import parse
-from pixlabel.data.inventory import inventory
-from pixlabel.data.pairing import pair
-from pixlabel.data.problems import Problems
-from pixlabel.data.settings import Dataset
-from pixlabel.errors import InputError
-from pixlabel.files import copy, write_text
+from pixlabel.config.dataset import Dataset
+from pixlabel.config.project import parse
+from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems
+from pixlabel.datasets.inventory import inventory
+from pixlabel.datasets.pairing import pair
+from pixlabel.io.files import copy, write_text
 
 NAME = "model"
 VALIDATION_SHARE = 0.1
@@ -111,7 +111,7 @@ def _check_output(output: Path, inputs: list[str]) -> None:
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give -o a file name, such as {output / 'model.h5'}.")
     if output.exists():
-        from pixlabel.model import is_model
+        from pixlabel.api.model import is_model
 
         if any(output.samefile(path) for path in inputs):
             raise InputError(f"{output} is one of the inputs. Give -o another name.")

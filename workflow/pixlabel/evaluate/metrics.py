@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 METRICS = {
     "pixel_accuracy": "Pixel accuracy",

@@ -1,0 +1,1 @@
+"""Descriptors: an image in, an array out."""

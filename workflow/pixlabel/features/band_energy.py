@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pixlabel.compiled import kernel
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 from pixlabel.features.cielab import cielab
-from pixlabel.grid import Array
 
 CELL = 4
 # Each band is what one more blur removes: (σ of that blur, whether the image is halved before it).

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 
 BITS = 15  # of the fixed-point linear light and of the matrix
 ONE = 1 << BITS

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pixlabel.compiled import kernel
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array, cells
 from pixlabel.features.cielab import cielab
-from pixlabel.grid import Array, cells
 
 SIDE = 5
 CHROMA_GAIN = 2  # a and b vary less than L

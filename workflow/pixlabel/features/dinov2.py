@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Self
 import cv2
 import numpy as np
 
-from pixlabel.errors import InputError
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import Array, cells
 from pixlabel.features.transformer_weights import FILES, TransformerWeights
-from pixlabel.grid import Array, cells
 
 if TYPE_CHECKING:
     from pixlabel.features.transformer import Transformer

@@ -6,10 +6,10 @@ from math import ceil
 
 import numpy as np
 
-from pixlabel.compiled import kernel
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 from pixlabel.features.cielab import cielab
 from pixlabel.features.strips import Filler, StripCue
-from pixlabel.grid import Array
 
 TRUNCATE = 3  # a filter's radius, in σ
 

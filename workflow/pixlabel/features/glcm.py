@@ -6,9 +6,9 @@ from functools import cache, partial
 import cv2
 import numpy as np
 
-from pixlabel.compiled import kernel
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 from pixlabel.features.strips import Filler, StripCue
-from pixlabel.grid import Array
 
 UNIT = 1 << 20  # statistics are summed in fixed point, so that a sliding window does not drift
 

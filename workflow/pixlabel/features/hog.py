@@ -6,10 +6,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from pixlabel.compiled import kernel
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 from pixlabel.features.cielab import cielab
 from pixlabel.features.strips import Filler, StripCue
-from pixlabel.grid import Array
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 HUES = 180  # in OpenCV's 8-bit HSV
 PATTERNS = 256

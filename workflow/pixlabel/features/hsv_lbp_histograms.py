@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pixlabel.core.grid import Array, cells
 from pixlabel.features.hsv_lbp import PATTERNS, HsvLbp
-from pixlabel.grid import Array, cells
 
 CELL = 5  # as in the paper, a histogram counts the 15 × 15 pixels around each region of 5 × 5
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array, cells
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array, cells
 
 ORIENTATIONS = 8
 BINS = 4  # along each side of a patch

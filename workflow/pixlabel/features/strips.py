@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 Filler = Callable[[int, Array], None]
 """`fill(top, strip)` describes the rows from `top` into `strip`: contiguous (length, rows, W) float32."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pixlabel.core.grid import Array
 from pixlabel.features.rootsift import BINS, LENGTH, ORIENTATIONS, RootSift
-from pixlabel.grid import Array
 
 _turns = np.arange(ORIENTATIONS)
 MIRRORED = np.arange(LENGTH).reshape(BINS, BINS, -1)[:, ::-1, ORIENTATIONS // 2 - _turns].ravel()

@@ -7,8 +7,8 @@ from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pixlabel.core.grid import Array
 from pixlabel.features.transformer_weights import Affine, BlockWeights, TransformerWeights
-from pixlabel.grid import Array
 
 
 def parameter(values: Array) -> nn.Parameter:

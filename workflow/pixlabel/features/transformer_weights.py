@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlabel.errors import InputError
-from pixlabel.grid import Array
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import Array
 
 FILES = ("config.json", "model.safetensors")
 ARCHITECTURE = {"model_type": "dinov2", "hidden_act": "gelu", "use_swiglu_ffn": False, "qkv_bias": True}

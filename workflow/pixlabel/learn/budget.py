@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 log = logging.getLogger(__name__)
 

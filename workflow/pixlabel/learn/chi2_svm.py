@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array, cells
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array, cells
+from pixlabel.core.threads import thread_map
 from pixlabel.learn.sigmoids import Sigmoids
-from pixlabel.parallel import thread_map
 
 GAMMAS = (0.25, 0.5, 1.0, 2.0)  # the candidates, in units of 1 / the mean distance
 SIGMOID_PULLS = (0.3, 0.1)  # of slope and intercept, where an image weighs 1

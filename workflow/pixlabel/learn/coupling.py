@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 
 LANES = 64  # samples solved side by side, as the innermost axis, so that every step is a vector operation
 SUREST = 1e-7  # LIBSVM keeps pairwise probabilities this far from 0 and 1

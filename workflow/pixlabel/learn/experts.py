@@ -10,10 +10,10 @@ from operator import call
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
+from pixlabel.core.threads import thread_map
 from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
-from pixlabel.parallel import thread_map
 
 CONTEXT_DECAY = 1.0  # strong, or the network learns to recognise the training images
 SHARES = (0.0, 0.25, 0.5, 0.75, 0.95)  # of the second network

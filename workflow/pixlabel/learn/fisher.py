@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array, Grid
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array, Grid
 from pixlabel.learn.kmeans import kmeans, nearest
 
 UNIT = 32  # int8 steps to one standard deviation

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 from pixlabel.learn.network import BATCH, batches, softmax
 
 RATE = 1.2  # for each sample, since a vector has unit length

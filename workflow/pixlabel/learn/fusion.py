@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 from pixlabel.learn.network import softmax
 
 LEAST_SHARPNESS = 0.25

@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array
-from pixlabel.parallel import thread_map
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
+from pixlabel.core.threads import thread_map
 
 BINS = 1 << 16
 LARGEST_ENTRY = np.iinfo(np.int16).max

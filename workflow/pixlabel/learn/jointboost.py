@@ -11,10 +11,10 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array, cells
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array, cells
+from pixlabel.core.threads import thread_map
 from pixlabel.learn.stumps import answers, best_stumps, histograms
-from pixlabel.parallel import thread_map
 
 PIECE = 16384  # samples in one thread's piece of work
 GROUPS = 8  # pieces of work in a heat

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pixlabel.grid import Array
-from pixlabel.parallel import thread_map
+from pixlabel.core.grid import Array
+from pixlabel.core.threads import thread_map
 
 BLOCK = 1024  # points whose distances stay in the processor's cache
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 BATCH = 256
 MASKS = 16 * BATCH  # dropout masks are drawn once and reused, since drawing them costs as much as a layer

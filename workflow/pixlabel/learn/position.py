@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pixlabel.grid import VOID, Array
+from pixlabel.core.grid import VOID, Array
 
 ROWS, COLUMNS = 16, 8
 BLUR = 0.7  # in cells

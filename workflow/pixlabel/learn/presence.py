@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 
 PENALTY = 0.05  # for vectors of unit length
 INTERCEPT = 10.0  # the square of a constant feature, large enough to be nearly free

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pixlabel.grid import VOID, Array
+from pixlabel.core.grid import VOID, Array
 
 
 def tally(true: Array, predicted: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.grid import Array
+from pixlabel.core.grid import Array
 from pixlabel.learn.coupling import couple
 
 USUAL_SLOPE = 3.0  # a sample on the margin is right 95% of the time

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 
 TINY = 1e-30  # keeps an empty group's answer and gain at zero
 

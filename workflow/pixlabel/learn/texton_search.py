@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array
 
 Search = Callable[[Array], Array]
 """From (length, n) float32 descriptors to the n indices of their centres."""

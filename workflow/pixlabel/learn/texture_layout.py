@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from pixlabel.compiled import kernel
-from pixlabel.grid import Array, cells
+from pixlabel.core.compiled import kernel
+from pixlabel.core.grid import Array, cells
 
 STRIDE = 5
 """Cells are this many pixels a side, and rectangles follow their edges."""

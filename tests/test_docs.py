@@ -1,0 +1,97 @@
+"""The docs and the project's own files say what the code does."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from pixlabel import InputError, load
+from pixlabel.config.project import parse
+from support import ROOT, write_dataset
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+CONDA_NAMES = {
+    "opencv-contrib-python-headless": "py-opencv",
+    "matplotlib": "matplotlib-base",
+    "torch": "pytorch",
+    "huggingface-hub": "huggingface_hub",
+}
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_the_tutorial_runs_as_it_stands(tmp_path):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, text in blocks("docs/tutorial.md"):
+        if language == "yaml":
+            (tmp_path / "mine.yaml").write_text(text)
+        else:
+            command = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}[language]
+            subprocess.run([*command, text], cwd=tmp_path, env=environment, check=True)
+    assert len(list(tmp_path.glob("labelled/overlays/*.png"))) == 4
+    assert len(list(tmp_path.glob("results/boosted/new/labels/*.png"))) == 4
+    assert "smoothed" in (tmp_path / "results/report.html").read_text()
+
+
+def test_a_descriptor_takes_one_file_and_one_line(tmp_path):
+    for name in ("workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    (_, module), (_, line) = blocks("docs/architecture.md")
+    package = tmp_path / "workflow/pixlabel"
+    (package / "features/redness.py").write_text(module)
+    registry = (package / "core/registry.py").read_text()
+    (package / "core/registry.py").write_text(
+        re.sub(r"(?m)^CUES = \{.*\n", lambda match: match[0] + line, registry)
+    )
+    write_dataset(tmp_path, 3)
+    train = "train images masks -o model.h5 --method textonboost --set cues=[redness] --set rounds=9"
+    for words in (train, "label model.h5 images -o out"):
+        command = [sys.executable, "-m", "pixlabel", *words.split()]
+        subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)}, check=True
+        )
+    assert len(list(tmp_path.glob("out/labels/*.png"))) == 3
+    with pytest.raises(InputError, match="redness"):  # the checkout does not know it
+        load(tmp_path / "model.h5")
+
+
+def test_the_reference_follows_the_config_models():
+    assert (
+        runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
+        == (ROOT / "docs/configuration.md").read_text()
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_configurations_are_valid(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    for language, text in blocks(page):
+        if language == "yaml" and "experiments:" in text:
+            assert parse(yaml.safe_load(text)).experiments
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("envs/*.yaml")), ids=lambda file: file.stem)
+def test_conda_environments_follow_pyproject(file):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    wanted = dict(
+        entry.split(">=") for entry in project["dependencies"] + extras["pretrained"] + extras["compare"]
+    )
+    known = {f"{CONDA_NAMES.get(name, name)}>={version}" for name, version in wanted.items()}
+    environment = yaml.safe_load(file.read_text())
+    assert environment["channels"] == ["conda-forge"]
+    assert set(environment["dependencies"]) - known == {
+        "python" + project["requires-python"],
+        "libopencv=*=headless*",
+    }

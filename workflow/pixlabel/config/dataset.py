@@ -1,0 +1,160 @@
+"""The keys of a dataset."""
+
+import os
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from pixlabel.config.settings import Settings
+from pixlabel.config.values import Value, parse_value
+from pixlabel.core.splits import SPLITS, Split
+
+DEFAULT_SHARES: dict[Split, float] = {"train": 0.6, "validation": 0.1, "test": 0.3}
+
+
+def _listed(given: object) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _paths(given: object) -> tuple[str, ...]:
+    paths = _listed(given)
+    if not paths or any(path is None or path == "" or isinstance(path, dict | list) for path in paths):
+        raise ValueError("give a folder, a file or a glob, or a list of them")
+    return tuple(os.path.expanduser(str(path)) for path in paths)
+
+
+def _values(given: object) -> tuple[Value, ...]:
+    return tuple(map(parse_value, _listed(given)))
+
+
+def _class_name(given: object) -> str:
+    if given is None or isinstance(given, bool | dict | list) or not str(given).strip():
+        raise ValueError(f"{given} is no class name. Write {{name: value}}, and quote names such as 'no'")
+    return str(given)
+
+
+Paths = Annotated[tuple[str, ...], BeforeValidator(_paths)]
+Selection = float | tuple[str, ...] | None
+
+
+class Splits(Settings):
+    """For each split, a share of the images, or list files, folders or globs that name them."""
+
+    train: Selection = None
+    """Left out: every image that the other splits do not take."""
+    validation: Selection = None
+    """Left out beside lists or globs: a tenth of the training images."""
+    test: Selection = None
+    """Left out beside lists or globs: no images."""
+
+    @field_validator(*SPLITS, mode="before")
+    @classmethod
+    def _share_or_paths(cls, given: Any) -> Selection:
+        if given is None:
+            return None
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e-?\d+)?", str(given)):
+            return _paths(given)
+        if not 0 <= float(given) <= 1:
+            raise ValueError(f"a share lies between 0 and 1, and {given} does not")
+        return float(given)
+
+    @model_validator(mode="after")
+    def _add_up(self) -> Self:
+        given = self._given_shares()
+        total = sum(given.values())
+        if total > 1.011 or (len(given) == len(SPLITS) and total < 0.989):
+            raise ValueError(f"the shares add up to {total:g}. Make them add up to 1")
+        if self.train == 0 or sum(self.held_out().values()) >= 1:
+            raise ValueError("the shares leave no images for training")
+        return self
+
+    def _given_shares(self) -> dict[Split, float]:
+        return {split: share for split in SPLITS if isinstance(share := getattr(self, split), float)}
+
+    def named(self) -> dict[Split, tuple[str, ...]]:
+        """The splits that list files, folders or globs define."""
+        return {split: paths for split in SPLITS if isinstance(paths := getattr(self, split), tuple)}
+
+    def held_out(self) -> dict[Split, float]:
+        """The shares for validation and test, out of the images that would otherwise train."""
+        given, named = self._given_shares(), self.named()
+        rest = max(1 - sum(given.values()), 0)
+        if named:
+            validation, test = DEFAULT_SHARES["validation"], 0.0
+        elif "train" not in given:
+            validation, test = DEFAULT_SHARES["validation"], DEFAULT_SHARES["test"]
+        elif given.keys() == {"train"}:
+            validation, test = rest / 4, rest * 3 / 4
+        else:
+            validation = test = round(rest, 9)
+        shares: dict[Split, float] = {"validation": validation, "test": test}
+        return {split: 0.0 if split in named else given.get(split, share) for split, share in shares.items()}
+
+
+class Dataset(Settings):
+    """Images, their masks, and how to read and split them."""
+
+    images: Paths
+    """A folder or a glob, or a list of them."""
+    masks: Paths
+    """A folder, a glob or a COCO file, or a list of them."""
+    classes: dict[str, tuple[Value, ...]] | tuple[str, ...] | None = None
+    """Each class's values in the masks, or a list of names in index order. Left out: found from the masks."""
+    void: Annotated[tuple[Value, ...], BeforeValidator(_values)] = ()
+    """Values, colours or class names that are neither learnt nor scored."""
+    split: Splits = Splits(train=0.6, validation=0.1, test=0.3)
+    """For `train`, `validation` and `test`: a share, a list file or a glob."""
+    group: str | None = None
+    """A regular expression. Images whose names share its match stay in one split."""
+    scale: float = Field(default=1.0, gt=0, le=8)
+    """Work at this multiple of the images' size. Labels come back at full size."""
+    channels: tuple[Annotated[int, Field(ge=0)], ...] | None = None
+    """One to three bands or pages of a multi-band file, counted from 0."""
+    seed: int = Field(default=0, ge=0)
+    """Chooses among the splits that the shares allow."""
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _names_and_values(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        if isinstance(given, str):
+            given = [name.strip() for name in given.split(",")]
+        names = [_class_name(name) for name in (given if isinstance(given, dict) else _listed(given))]
+        if not 1 <= len(names) <= 255:
+            raise ValueError(f"name between 1 and 255 classes, not {len(names)}")
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the class {repeated[0]} is named twice")
+        if not isinstance(given, dict):
+            return tuple(names)
+        return {name: _class_values(name, values) for name, values in zip(names, given.values(), strict=True)}
+
+    @field_validator("group")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"{pattern} is not a regular expression: {error}") from None
+        return pattern
+
+    @field_validator("channels", mode="before")
+    @classmethod
+    def _one_to_three(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        bands = given.strip("[]() ").replace(",", " ").split() if isinstance(given, str) else _listed(given)
+        if not 1 <= len(bands) <= 3:
+            raise ValueError(f"name one to three bands, not {len(bands)}")
+        return bands
+
+
+def _class_values(name: str, given: object) -> tuple[Value, ...]:
+    try:
+        values = _values(given)
+    except ValueError as error:
+        raise ValueError(f"class {name}: {error}") from None
+    if not values:
+        raise ValueError(f"class {name} has no values")
+    return values

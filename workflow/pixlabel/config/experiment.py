@@ -1,0 +1,132 @@
+"""An entry of `experiments`: its own keys, and those of the parts that it chooses."""
+
+import itertools
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from pixlabel.config.methods.catalogue import CHOICES, CONSISTENCIES, METHODS, PRIORS
+from pixlabel.config.settings import Choice, Settings
+from pixlabel.config.validation import Complaints, one_of, suggestion, validated
+from pixlabel.core.errors import InputError
+
+MOST_SWEPT = 1000
+
+
+class ExperimentKeys(Settings):
+    """The keys of every experiment."""
+
+    dataset: str = Field(coerce_numbers_to_str=True)
+    """A name from `datasets`, or `demo`, `msrc21` or `msrc9`."""
+    method: str = "combined"
+    """`local_global`, `textonboost`, `combined`, `dinov2`, or the peer `scikit_image`."""
+    prior: str | None = None
+    """`none`, `chi2` or `scene`, in place of the method's own."""
+    consistency: str | None = None
+    """`none`, `neighbourhood` or `crf`, in place of the method's own."""
+    training_images: int | None = Field(None, ge=1)
+    """Train on this many of the training images, chosen so that they hold every class."""
+    scribbles: bool = False
+    """Thin the training and validation masks to one-pixel strokes, to see what scribbling would give."""
+    label: tuple[str, ...] = ()
+    """New images to label into `results/<experiment>/new`: files, folders or globs."""
+    overlays: bool = False
+    """Also draw the labels over each new image."""
+    probabilities: bool = False
+    """Also write each new image's class probabilities."""
+
+    @field_validator("label", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value or ()
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, value: str) -> str:
+        return one_of(value, METHODS)
+
+    @field_validator("prior", "consistency", mode="before")
+    @classmethod
+    def _known_part(cls, value: Any, info: Any) -> str:
+        # YAML reads `null`, `off` and `no` as something other than text, and all of them mean none.
+        name = "none" if str(value).lower() in ("none", "false") else str(value)
+        return one_of(name, PRIORS if info.field_name == "prior" else CONSISTENCIES)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    keys: ExperimentKeys  # with its prior and consistency filled in
+    classifier: Choice
+    prior: Choice | None
+    consistency: Choice | None
+    sweep: tuple[str, dict[str, Any]] | None = None  # the entry that it came from, and its values
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [choice for choice in (self.classifier, self.prior, self.consistency) if choice]
+
+    def settings(self) -> dict[str, Any]:
+        """Every key that decides the model, with its value."""
+        settings = self.keys.model_dump(mode="json", exclude={"label", "overlays", "probabilities"})
+        for choice in self.choices:
+            settings |= choice.model_dump(mode="json")
+        return settings
+
+
+def expand(name: str, entry: Mapping[str, Any]) -> list[Experiment]:
+    """The entry's experiment or, with `sweep`, one for each combination of values."""
+    where = f"experiments.{name}"
+    keys = dict(entry)
+    if (sweep := keys.pop("sweep", None)) is None:
+        return [_experiment(name, keys, where)]
+    if not (isinstance(sweep, Mapping) and sweep and all(isinstance(v, list) and v for v in sweep.values())):
+        raise InputError(f"{where}.sweep: give a list of values for each key, as in {{textons: [25, 50]}}.")
+    if math.prod(map(len, sweep.values())) > MOST_SWEPT:
+        raise InputError(f"{where}.sweep: more than {MOST_SWEPT} combinations. Sweep fewer values at a time.")
+    experiments = []
+    for values in itertools.product(*sweep.values()):
+        swept = dict(zip(sweep, values, strict=True))
+        experiment = _experiment(name, keys | swept, where)
+        settings = experiment.settings()
+        swept = {key: settings.get(key, value) for key, value in swept.items()}
+        suffix = "_".join(re.findall(r"[A-Za-z0-9_.-]+", str(swept)))
+        experiments.append(replace(experiment, name=f"{name}_{suffix}", sweep=(name, swept)))
+    return experiments
+
+
+def _experiment(name: str, entry: dict[str, Any], where: str) -> Experiment:
+    if "dataset" not in entry:
+        _refuse_unknown_keys(entry, [ExperimentKeys, *CHOICES.values()], where)
+    keys = validated(ExperimentKeys, _share(entry, ExperimentKeys), where)
+    method = METHODS[keys.method]
+    prior, consistency = keys.prior or method.prior, keys.consistency or method.consistency
+    kinds = [method.classifier, PRIORS[prior], CONSISTENCIES[consistency]]
+    complaints = Complaints()
+    with complaints.noting():
+        _refuse_unknown_keys(entry, [ExperimentKeys, *filter(None, kinds)], where)
+    choices: list[Any] = []
+    for kind in kinds:
+        with complaints.noting():
+            choices.append(kind and validated(kind, _share(entry, kind), where))
+    complaints.raise_any()
+    return Experiment(name, keys.model_copy(update={"prior": prior, "consistency": consistency}), *choices)
+
+
+def _share(keys: Mapping[str, Any], model: type[Settings]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if key in model.model_fields}
+
+
+def _refuse_unknown_keys(keys: Mapping[str, Any], models: list[type[Settings]], where: str) -> None:
+    known = dict.fromkeys(["sweep", *(key for model in models for key in model.model_fields)])
+
+    def advice(key: str) -> str:
+        owners = [f"`{owner}`" for owner, kind in CHOICES.items() if key in kind.model_fields]
+        return f"It belongs to {' or '.join(owners)}." if owners else suggestion(key, known)
+
+    if unknown := [key for key in keys if key not in known]:
+        raise InputError("\n".join(f"{where}.{key}: unknown key here. {advice(key)}" for key in unknown))

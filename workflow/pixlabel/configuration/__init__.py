@@ -1,1 +1,0 @@
-"""What users write in a config file, checked and expanded into experiments."""

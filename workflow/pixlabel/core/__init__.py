@@ -1,0 +1,1 @@
+"""What every layer uses: windows, grids, tiling, threads, the parts' protocols, and errors."""

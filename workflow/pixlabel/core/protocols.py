@@ -1,0 +1,110 @@
+"""What each kind of part must do.
+
+A part is a frozen dataclass that holds all that it needs to label, and nothing else. Its fields are arrays,
+numbers, strings, tuples of these, or other such dataclasses, so `storage` can write any part to HDF5.
+Images are (H, W, 3) uint8 RGB, of any size from 1×1.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+from pixlabel.core.grid import Array, Grid, Scores, Window
+
+Codes = Mapping[str, Grid]
+"""One whole image, as its encoders gave it, by the names in `Part.inputs`. "image" is always there."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A labelled window of an image. A small image is one example, a large one is several."""
+
+    codes: Codes
+    window: Window
+    labels: Array  # of the window: uint8 class indices, or VOID
+
+
+@dataclass(frozen=True)
+class ScoredExample(Example):
+    """An example, with what the parts before this one made of its window."""
+
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    examples: Sequence[Example]  # read from disk on each access: take what is needed, and let go
+    class_pixels: Array  # (examples, classes): labelled pixels. A class may have none at all.
+    pixels: Array  # (examples,): the area of each window
+
+    @property
+    def class_count(self) -> int:
+        return int(self.class_pixels.shape[1])
+
+
+class Descriptor(Protocol):
+    """Describes every cell of an image. Its fields are its settings."""
+
+    @property
+    def stride(self) -> int: ...
+
+    @property
+    def margin(self) -> int:
+        """How many pixels beyond a cell affect it. Tiles overlap by this much."""
+
+    def __call__(self, image: Array) -> Array:
+        """(⌈H / stride⌉, ⌈W / stride⌉, …). With a vocabulary, the last axis is the descriptor's."""
+
+
+class Encoder(Descriptor, Protocol):
+    """Descriptors with a vocabulary that was learnt from them."""
+
+    @classmethod
+    def fit(cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], **settings: Any) -> Self:
+        """`samples[i]` is (n, …, length): `descriptors[i]` at random cells, alike for equal strides."""
+
+
+class Classifier(Protocol):
+    @property
+    def stride(self) -> int: ...
+
+    @classmethod
+    def fit(cls, training: TrainingSet, **settings: Any) -> Self: ...
+
+    def calibrated(self, examples: Sequence[Example], **settings: Any) -> Self:
+        """Adjusted to the validation images or, where there are none, to the training images."""
+
+    def log_probabilities(self, codes: Codes, window: Window) -> Array:
+        """A new (rows, columns, classes) float32 array, up to a constant for each cell.
+
+        The window starts on a multiple of the stride. A cell's values do not depend on the window.
+        A class that training never saw gets -inf.
+        """
+
+
+class Prior(Protocol):
+    """What the image as a whole says about its classes."""
+
+    @classmethod
+    def fit(cls, training: TrainingSet, **settings: Any) -> Self:
+        """Each example is a whole image."""
+
+    def calibrated(self, examples: Sequence[ScoredExample], **settings: Any) -> Self:
+        """Weighted against the classifier's scores, which hold all classes. `examples` may be empty."""
+
+    def log_prior(self, codes: Codes) -> Array:
+        """Finite (rows, columns, classes) float32. It is stretched over the image and added to the scores."""
+
+
+class Consistency(Protocol):
+    """Lets neighbours agree."""
+
+    @classmethod
+    def fit(cls, examples: Sequence[ScoredExample], **settings: Any) -> Self:
+        """From the validation images or, where there are none, from the training images."""
+
+    def __call__(self, scores: Scores, image: Array) -> Scores:
+        """`image` is the pixels of `scores.window`. Tiles overlap by `CONSISTENCY_MARGIN`."""
+
+
+CONSISTENCY_MARGIN = 60

@@ -1,0 +1,30 @@
+"""The tiles in which an image is scored and labelled. Every interface cuts an image the same way."""
+
+import math
+from typing import NamedTuple
+
+from pixlabel.core.grid import Array, Scores, Window, tiles
+from pixlabel.core.protocols import CONSISTENCY_MARGIN, Consistency
+
+TILE_SIDE = 1024
+SCORES_PER_TILE = 22_000_000  # many classes make tiles smaller
+TILES_AT_ONCE = 4  # bounds memory on machines with many cores
+
+
+class Tile(NamedTuple):
+    core: Window  # the cores cover the image once
+    padded: Window  # what is scored, so that consistency sees past the core's edge
+
+
+def labelling_tiles(shape: tuple[int, ...], stride: int, class_count: int) -> list[Tile]:
+    side = min(TILE_SIDE, stride * math.isqrt(SCORES_PER_TILE // class_count))
+    align = math.lcm(stride, 20)
+    return [Tile(core, core.grown(CONSISTENCY_MARGIN, shape, align)) for core in tiles(shape, side, align)]
+
+
+def decide(scores: Scores, consistency: Consistency | None, image: Array, core: Window) -> Scores:
+    """The final scores of a tile's core, from those of its padded window."""
+    if consistency is not None:
+        scores = consistency(scores, image[scores.window.slices()])
+    values = scores.values[core.within(scores.window).slices(scores.stride)]
+    return Scores(values, scores.stride, scores.classes, core)

@@ -1,0 +1,22 @@
+"""How many images are worked on at once, so that memory does not grow with the number of cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from pixlabel.core.threads import thread_map
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PIXELS_AT_ONCE = 6_000_000
+
+
+def map_images(
+    function: Callable[[Item], Result], items: Iterable[Item], pixels: Callable[[Item], int]
+) -> Iterator[Result]:
+    """Small images go side by side. Large ones follow, one by one, and their tiles share the threads."""
+    sized = [(item, pixels(item)) for item in items]
+    small = [(item, size) for item, size in sized if size <= PIXELS_AT_ONCE // 2]
+    at_once = PIXELS_AT_ONCE // max([1, *(size for _, size in small)])
+    yield from thread_map(function, [item for item, _ in small], at_most=at_once)
+    yield from (function(item) for item, size in sized if size > PIXELS_AT_ONCE // 2)

@@ -1,0 +1,1 @@
+"""From folders of images and masks to a checked, paired and split dataset."""

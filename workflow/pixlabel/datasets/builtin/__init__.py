@@ -1,0 +1,1 @@
+"""The files of the built-in datasets, drawn or downloaded."""

@@ -1,0 +1,151 @@
+"""Which files a dataset consists of. This runs at every start of the workflow, so it opens none of them."""
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems
+from pixlabel.io.own_folders import own_entries
+
+if TYPE_CHECKING:
+    from pixlabel.config.dataset import Dataset
+
+IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+MASK_TYPES = (*IMAGE_TYPES, ".gif", ".npy", ".txt", ".csv", ".json")
+CLASS_LISTS = ("labelmap.txt", "class_names.txt", "labelmap.TXT", "class_names.TXT")
+_WILDCARD = re.compile(r"[*?[]")
+
+
+def inventory(dataset: "Dataset") -> list[str]:
+    """Every file that the survey of `dataset` depends on."""
+    problems = Problems()
+    files: list[str] = []
+    for key, types in (("images", IMAGE_TYPES), ("masks", MASK_TYPES)):
+        for source in getattr(dataset, key):
+            with problems.gathering("missing paths"):
+                files += _below(source, types, key)
+    for split, selectors in dataset.split.named().items():
+        for selector in selectors:
+            if os.path.isfile(selector):
+                files.append(selector)
+            elif not os.path.isdir(selector) and not _WILDCARD.search(selector):
+                problems.add(
+                    "missing paths", f"{selector}, the list for {split}, does not exist. Check the path."
+                )
+    problems.raise_if_any()
+    return sorted({*files, *find_class_lists(dataset.masks)})
+
+
+def find_images(sources: Sequence[str]) -> dict[str, str]:
+    """Name → path for the images in files, folders and globs."""
+    return name_files(find_files(sources, IMAGE_TYPES, "images"))
+
+
+def find_files(sources: Sequence[str], types: tuple[str, ...], what: str) -> dict[str, str]:
+    """Path → the path below its source. A file that two sources lead to is listed once."""
+    if len(sources) == 1:
+        return _below(sources[0], types, what)
+    found: dict[str, tuple[str, str]] = {}
+    for source in sources:
+        for path, below in _below(source, types, what).items():
+            found.setdefault(os.path.abspath(path), (path, below))
+    return dict(found.values())
+
+
+def name_files(files: dict[str, str]) -> dict[str, str]:
+    """Name → path. Files that would share a name keep their folders, and failing that their extensions."""
+    names = {path: stem(below) for path, below in files.items()}
+    if clashing := _clashing(names):
+        root = os.path.commonpath([os.path.abspath(path.removesuffix(files[path])) for path in clashing])
+        longer = {path: os.path.relpath(path, root) for path in clashing}
+        names |= {path: stem(below) for path, below in longer.items()}
+        names |= {path: longer[path] for path in _clashing(names) if path in longer}
+    if clashing := _clashing(names):
+        raise InputError(
+            f"{' and '.join(clashing[:2])} would both be called {names[clashing[0]]}. Rename one."
+        )
+    return dict(sorted((name, path) for path, name in names.items()))
+
+
+def find_class_lists(sources: Sequence[str]) -> list[str]:
+    """The label maps that lie in each folder of masks, or else beside it."""
+    found = []
+    for source in map(os.path.expanduser, sources):
+        folder = source if os.path.isdir(source) else split_glob(source)[0]
+        places = [os.path.join(folder, up, name) for up in ("", os.pardir) for name in CLASS_LISTS]
+        found += [path for path in map(os.path.normpath, places) if os.path.isfile(path)][:1]
+    return list(dict.fromkeys(found))
+
+
+def split_glob(pattern: str) -> tuple[str, str]:
+    """The leading folders of a glob, and the rest. A folder that exists is meant literally."""
+    folder = os.path.dirname(pattern)
+    while _WILDCARD.search(folder) and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    return os.path.join(folder, ""), pattern[len(folder) :].lstrip("/")
+
+
+def stem(path: str) -> str:
+    head, dot, extension = path.rpartition(".")
+    return head if dot and "/" not in extension else path
+
+
+def _clashing(names: dict[str, str]) -> list[str]:
+    uses = Counter(names.values())
+    return [path for path, name in names.items() if uses[name] > 1]
+
+
+def _below(source: str, types: tuple[str, ...], what: str) -> dict[str, str]:
+    source = os.path.expanduser(source)
+    if os.path.isfile(source):
+        return {source: os.path.basename(source)}
+    if os.path.isdir(source):
+        folder = os.path.join(source, "")
+        paths = list(_walk(folder, types, frozenset()))
+    elif _WILDCARD.search(source):
+        folder, pattern = split_glob(source)
+        paths = list(_expand(folder, pattern, types))
+    else:
+        raise InputError(
+            f"{source}, given for the {what}, does not exist. Check the path from {os.getcwd()}."
+        )
+    if not paths:
+        raise InputError(
+            f"{source} holds no {what}. Check the path; these types are read: {' '.join(types)}."
+        )
+    return {path: path[len(folder) :] for path in sorted(paths)}
+
+
+def _expand(folder: str, pattern: str, types: tuple[str, ...]) -> Iterator[str]:
+    for match in glob.iglob(pattern, root_dir=folder or None, recursive=True):
+        if _is_wanted(os.path.basename(match), types):
+            yield folder + match
+        elif os.path.isdir(folder + match):
+            yield from _walk(os.path.join(folder + match, ""), types, frozenset())
+
+
+def _walk(folder: str, types: tuple[str, ...], ancestors: frozenset[str]) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in ancestors:  # a link that leads back up
+        return
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        raise InputError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from None
+    ours = own_entries(folder, {entry.name for entry in entries})
+    for entry in entries:
+        if entry.name in ours:
+            continue
+        if not entry.is_dir():
+            if _is_wanted(entry.name, types):
+                yield entry.path
+        elif not entry.name.startswith((".", "__MACOSX", "@eaDir")):
+            yield from _walk(entry.path + "/", types, ancestors | {real})
+
+
+def _is_wanted(name: str, types: tuple[str, ...]) -> bool:
+    return name.lower().endswith(types) and not name.startswith(".") and name not in CLASS_LISTS

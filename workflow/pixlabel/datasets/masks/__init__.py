@@ -1,0 +1,1 @@
+"""What a mask file holds, and which of its values mean which class."""

@@ -1,0 +1,81 @@
+"""Which values occur in a whole set of masks."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import Array
+from pixlabel.datasets.masks.annotations import MaskSource, Shape
+from pixlabel.datasets.masks.mask import MaskValue
+from pixlabel.datasets.masks.noise import CLOSE, Findings, distances, examine
+
+
+def inspect_mask(source: MaskSource, image: str, shape: Shape | None) -> Findings:
+    """Read a mask, and check it against the size of its image if that is known."""
+    mask = source.read(shape)
+    height, width = mask.codes.shape
+    if shape and shape != (height, width):
+        remedy = (
+            "Images are turned as their EXIF tag says: turn the mask too."
+            if shape == (width, height)
+            else ("Save the mask at the image's size.")
+        )
+        raise InputError(
+            f"{source.title} is {width}×{height}, but {image} is {shape[1]}×{shape[0]}. {remedy}"
+        )
+    return examine(mask, source.title)
+
+
+class Census:
+    def __init__(self) -> None:
+        self.pixels: Counter[MaskValue] = Counter()
+        self.example: dict[MaskValue, str] = {}
+        self._slack: dict[MaskValue, int] = {}  # holds the values that are clear in some file
+
+    def add(self, findings: Findings, file: str) -> None:
+        for mask_value, count in (findings.clear | findings.faint).items():
+            self.pixels[mask_value] += count
+            self.example.setdefault(mask_value, file)
+        for mask_value in findings.clear:
+            self._slack[mask_value] = min(findings.slack, self._slack.get(mask_value, findings.slack))
+
+    def __add__(self, other: "Census") -> "Census":
+        both = Census()
+        both.pixels = self.pixels + other.pixels
+        both.example, both._slack = other.example | self.example, other._slack | self._slack
+        return both
+
+    def unexplained(
+        self, is_declared: Callable[[MaskValue], bool], declared: list[MaskValue]
+    ) -> list[MaskValue]:
+        """The values that are neither declared nor noise, commonest first."""
+        known = [mask_value for mask_value in self.pixels if is_declared(mask_value)]
+        anchors = [mask_value.point for mask_value in known + declared if mask_value.name is None]
+        found = []
+        for mask_value, _ in self.pixels.most_common():
+            if mask_value in self._slack and not is_declared(mask_value):
+                slack = self._slack[mask_value]
+                if not (slack and anchors and _distances(mask_value, anchors).min() <= slack):
+                    found.append(mask_value)
+                    anchors.append(mask_value.point)
+        anchors = list({mask_value.point for mask_value in known + found})
+        faint = [
+            mask_value
+            for mask_value in self.pixels
+            if mask_value not in self._slack and not is_declared(mask_value)
+        ]
+        return found + [mask_value for mask_value in faint if not _is_stray(mask_value, anchors)]
+
+
+def _distances(mask_value: MaskValue, points: list[tuple[int, int, int]]) -> Array:
+    return distances(np.array([mask_value.point]), np.array(points))[0]
+
+
+def _is_stray(mask_value: MaskValue, anchors: list[tuple[int, int, int]]) -> bool:
+    """Beside 0 and 255, a thin 1 is noise. Beside 0 and 2, or 0 alone, it is a scribble of a class."""
+    if len(anchors) < 2:
+        return False
+    nearest, second = np.sort(_distances(mask_value, anchors))[:2]
+    return bool(second - nearest >= CLOSE)

@@ -1,0 +1,60 @@
+"""The files that name the classes of a VOC or CVAT folder: `labelmap.txt` and `class_names.txt`."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pixlabel.config.values import clean_name, parse_value
+from pixlabel.core.colours import spell
+from pixlabel.core.errors import InputError
+from pixlabel.datasets.masks.mask import MaskValue
+from pixlabel.io.decoding import decoding
+
+IGNORE = "__ignore__"
+_COLOURED = re.compile(r"(?P<name>.+?)\s*:\s*(?P<colour>\d+\s*,\s*\d+\s*,\s*\d+)\s*(:[^:]*){0,2}")
+_NUMBERED = re.compile(r"(?P<number>\d+)[\s:,;=]+(?P<name>\S.*)")
+
+
+def read_class_lists(paths: Sequence[str]) -> list[MaskValue]:
+    """Each class's name, index and colour, if it has one."""
+    lists = [_read(path) for path in paths]
+    for path, other in zip(paths, lists, strict=True):
+        if other != lists[0]:
+            raise InputError(f"{paths[0]} and {path} list different classes. Make them agree.")
+    return lists[0] if lists else []
+
+
+def voc_colour(index: int) -> str:
+    """PASCAL VOC deals an index's bits out to red, green and blue in turn, from the top bit down."""
+    red, green, blue = (sum((index >> (3 * k + band) & 1) << (7 - k) for k in range(3)) for band in range(3))
+    return spell((red, green, blue))
+
+
+def _read(path: str) -> list[MaskValue]:
+    with decoding(path, "a list of classes in UTF-8"):
+        lines = [line.strip() for line in Path(path).read_text(encoding="utf-8-sig").splitlines()]
+        lines = [line for line in lines if line and not line.startswith("#")]
+        if lines[:1] == [IGNORE]:  # LabelMe gives it the index -1
+            del lines[0]
+        mask_values = _entries(lines)
+        for values in zip(*mask_values, strict=True):
+            if repeated := [value for value in values if value is not None and values.count(value) > 1]:
+                raise InputError(f"lists {repeated[0]} twice. Give each class one line and its own colour.")
+        return mask_values
+
+
+def _entries(lines: list[str]) -> list[MaskValue]:
+    lines = [line.removesuffix(":::") for line in lines]  # a label map without colours
+    if any(re.search(r"\d\W+\d+\W+\d|::", line) for line in lines):
+        return [_coloured(index, line) for index, line in enumerate(lines)]
+    numbered = list(filter(None, map(_NUMBERED.fullmatch, lines)))
+    if len(numbered) == len(lines):
+        return [MaskValue(int(match["number"]), name=clean_name(match["name"])) for match in numbered]
+    return [MaskValue(index, name=clean_name(line)) for index, line in enumerate(lines)]
+
+
+def _coloured(index: int, line: str) -> MaskValue:
+    match = _COLOURED.fullmatch(line)
+    if not match:
+        raise InputError(f"has the line {line!r}. Write each class as name:red,green,blue::")
+    return MaskValue(index, str(parse_value(match["colour"])), clean_name(match["name"]))

@@ -1,0 +1,244 @@
+"""Settle a dataset's classes from what the user declared, its class list and what the masks hold."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pixlabel.config.values import BACKGROUND, Value, clean_name
+from pixlabel.core.colours import colour_of, spell
+from pixlabel.core.grid import VOID
+from pixlabel.core.problems import Problems, counted, some
+from pixlabel.datasets.masks.census import Census
+from pixlabel.datasets.masks.class_lists import IGNORE, voc_colour
+from pixlabel.datasets.masks.legend import VOC_BORDER, Legend
+from pixlabel.datasets.masks.mask import MaskValue
+
+Declared = dict[str, tuple[Value, ...]] | tuple[str, ...] | None
+Classes = dict[str, list[Value]]
+Aliases = dict[Any, list[Value]]  # by class name or listed index
+
+
+def settle(
+    census: Census, declared: Declared, void: Sequence[Value], listed: list[MaskValue], problems: Problems
+) -> Legend:
+    mask_values = list(census.pixels)
+    named = _listed_values(listed, mask_values)
+    aliases: Aliases = {
+        **named,
+        **{
+            mask_value.number or 0: named[mask_value.name]
+            for mask_value in listed
+            if mask_value.name in named
+        },
+    }
+    classes = _declared_values(declared, mask_values, aliases) if declared else named
+    voids = _expand(_triples_as_colours({"void": void}, mask_values), {**aliases, **classes})["void"]
+    if isinstance(declared, dict):
+        _check_overlaps(classes, [value for value in void if str(value) not in classes], problems)
+    if listed:
+        voids += _voc_border(classes)
+    legend = Legend(_without(classes, voids), voids, _numbers_are_indices(mask_values, classes, voids))
+    if legend.by_index and _is_reordered(mask_values) and not listed:
+        message = "The masks' palettes differ in order, so one index means several colours."
+        problems.add("palettes", f"{message} Give `classes` and `void` as colours.")
+    legend = _with_palette_colours(legend, mask_values)
+    if classes:
+        _check_coverage(legend, census, problems)
+    else:
+        legend = with_found_classes(legend, census)
+    if len(legend.classes) > VOID:
+        message = f"The masks hold {len(legend.classes):,} values, and {VOID} classes is the limit."
+        problems.add("classes", f"{message} If they number objects, merge them with `classes`.")
+    return legend
+
+
+def with_found_classes(legend: Legend, census: Census) -> Legend:
+    """Add a class for each value that the legend does not know, ordered by value and named by it."""
+    mask_values = _unexplained(legend, census)
+    coloured = any(
+        mask_value.level is None and not (legend.by_index and mask_value.number is not None)
+        for mask_value in mask_values
+    )
+    palettes_only = all(mask_value.colour for mask_value in mask_values) and any(
+        mask_value.level is None for mask_value in mask_values
+    )
+
+    def identity(mask_value: MaskValue) -> Value:
+        if mask_value.name is None and (coloured or palettes_only) and mask_value.look:
+            return mask_value.look
+        number = mask_value.number if legend.by_index and mask_value.number is not None else mask_value.level
+        return mask_value.name or number or 0
+
+    def rank(mask_value: MaskValue) -> tuple[bool, bool, Value, str]:
+        value = identity(mask_value)
+        place = (mask_value.number or 0) if mask_value.name else value
+        return mask_value.name != BACKGROUND, isinstance(place, str), place, str(value)
+
+    found = {str(value): [value] for value in map(identity, sorted(mask_values, key=rank))}
+    merged = {name: legend.classes.get(name, []) + found.get(name, []) for name in legend.classes | found}
+    return replace(legend, classes=merged)
+
+
+def _unexplained(legend: Legend, census: Census) -> list[MaskValue]:
+    return census.unexplained(
+        lambda mask_value: legend.label_of(mask_value) is not None, list(map(MaskValue.of, legend.labels))
+    )
+
+
+def _listed_values(listed: list[MaskValue], mask_values: list[MaskValue]) -> Classes:
+    """What each name of a class list stands for: its colour if the masks use those, and else its index."""
+    painted = [mask_value for mask_value in mask_values if mask_value.name is None]
+    if not painted:
+        return {}
+    colours = {mask_value.look for mask_value in painted if mask_value.level != 0}
+    rgb = any(mask_value.number is None and mask_value.level is None for mask_value in painted)
+    names, indices = [str(entry.name) for entry in listed], [entry.number or 0 for entry in listed]
+    classes = _in_index_order(names, painted, indices)
+    if rgb or any(entry.colour in colours for entry in listed if entry.colour):
+        classes = {str(entry.name): [entry.colour or voc_colour(entry.number or 0)] for entry in listed}
+    if len(painted) < len(mask_values):  # shapes, which go by name, beside painted masks
+        classes = {name: [*values, name] for name, values in classes.items()}
+    return classes
+
+
+def _in_index_order(
+    names: Sequence[str], mask_values: list[MaskValue], indices: Sequence[int] = ()
+) -> Classes:
+    levels = {mask_value.level for mask_value in mask_values}
+    binary = len(names) == 2 and 255 in levels and not levels & {1, None}
+    return {
+        name: [index]
+        for name, index in zip(names, (0, 255) if binary else indices or range(VOID), strict=False)
+    }
+
+
+def _declared_values(
+    declared: Mapping[str, Sequence[Value]] | Sequence[str], mask_values: list[MaskValue], aliases: Aliases
+) -> Classes:
+    if isinstance(declared, Mapping):
+        classes = _expand(_triples_as_colours(declared, mask_values), aliases)
+    elif aliases.keys() >= set(declared) or any(mask_value.name for mask_value in mask_values):
+        classes = _expand({name: [clean_name(name)] for name in declared}, aliases)
+    else:
+        classes = _in_index_order(declared, mask_values)
+    return (
+        _with_background(classes)
+        if any(mask_value.name == BACKGROUND for mask_value in mask_values)
+        else classes
+    )
+
+
+def _expand(classes: Classes, aliases: Aliases) -> Classes:
+    """Replace each class name, and each index of a class list, by the values that it stands for."""
+    return {
+        name: [part for value in values for part in aliases.get(value, [value])]
+        for name, values in classes.items()
+    }
+
+
+def _triples_as_colours(classes: Mapping[str, Sequence[Value]], mask_values: list[MaskValue]) -> Classes:
+    """`[128, 64, 0]` is three values, unless such lists spell the masks' colours."""
+    triples = {
+        name: spell((int(values[0]), int(values[1]), int(values[2])))
+        for name, values in classes.items()
+        if len(values) == 3 and all(isinstance(value, int) and 0 <= value <= 255 for value in values)
+    }
+    if not {mask_value.colour for mask_value in mask_values} & set(triples.values()):
+        triples = {}
+    return {name: [triples[name]] if name in triples else list(values) for name, values in classes.items()}
+
+
+def _with_background(classes: Classes) -> Classes:
+    if any(value in (BACKGROUND, 0) for values in classes.values() for value in values):
+        return classes
+    return classes | {BACKGROUND: [*classes.get(BACKGROUND, []), BACKGROUND]}
+
+
+def _voc_border(classes: Classes) -> list[Value]:
+    taken = {value for values in classes.values() for value in values}
+    return [value for value in (255, str(VOC_BORDER.colour)) if value not in taken]
+
+
+def _without(classes: Classes, void: list[Value]) -> Classes:
+    kept = {name: [value for value in values if value not in void] for name, values in classes.items()}
+    return {name: values for name, values in kept.items() if values and name != IGNORE}
+
+
+def _numbers_are_indices(mask_values: list[MaskValue], classes: Classes, void: list[Value]) -> bool:
+    """A number can mean a palette's index or its grey level. Take the reading that accounts for more."""
+    palette = [
+        mask_value for mask_value in mask_values if mask_value.number is not None and mask_value.colour
+    ]
+    numbers = {value for values in classes.values() for value in values if isinstance(value, int)}
+    if not numbers and _is_reordered(mask_values):
+        return False
+    numbers |= {value for value in void if isinstance(value, int)}
+    numbers |= {
+        mask_value.number
+        for mask_value in mask_values
+        if mask_value.colour is None and mask_value.number is not None
+    }
+    indices, levels = (
+        numbers & {mask_value.number for mask_value in palette},
+        numbers & {mask_value.level for mask_value in palette},
+    )
+    return len(indices) > len(levels) or (len(indices) == len(levels) > 0 and _in_colour(palette))
+
+
+def _in_colour(mask_values: Iterable[MaskValue]) -> bool:
+    return any(mask_value.level is None for mask_value in mask_values)
+
+
+def _is_reordered(mask_values: list[MaskValue]) -> bool:
+    colours = [
+        mask_value.colour for mask_value in mask_values if mask_value.number is not None and mask_value.colour
+    ]
+    return len(set(colours)) < len(colours)
+
+
+def _with_palette_colours(legend: Legend, mask_values: list[MaskValue]) -> Legend:
+    """What a palette's index means, its colour means too, so that RGB files agree with palette files."""
+    open_colours = {
+        mask_value.colour for mask_value in mask_values if mask_value.number is None
+    } - legend.labels.keys()
+    entries = [
+        mask_value
+        for mask_value in mask_values
+        if mask_value.number is not None and mask_value.colour and mask_value.colour in open_colours
+    ]
+
+    def colours(label: int) -> list[Value]:
+        return [str(mask_value.colour) for mask_value in entries if legend.label_of(mask_value) == label]
+
+    classes = {name: values + colours(label) for label, (name, values) in enumerate(legend.classes.items())}
+    return replace(legend, classes=classes, void=legend.void + colours(VOID))
+
+
+def _check_overlaps(classes: Classes, void: list[Value], problems: Problems) -> None:
+    owners: dict[Value, str] = {}
+    for name, values in [
+        *classes.items(),
+        ("void", [value for value in void if not MaskValue.of(value).name]),
+    ]:
+        for value in values:
+            if owners.setdefault(value, name) != name:
+                hint = "" if colour_of(value) else ' Write a colour as "128,0,0", in quotes.'
+                problems.add(
+                    "values given twice", f"{value} is given to both {owners[value]} and {name}.{hint}"
+                )
+
+
+def _check_coverage(legend: Legend, census: Census, problems: Problems) -> None:
+    unknown = _unexplained(legend, census)
+    if unknown and all(legend.label_of(mask_value) in (None, VOID) for mask_value in census.pixels):
+        declared = some(value for values in legend.classes.values() for value in values)
+        found = some(unknown, 30)
+        problems.add("classes", f"The classes ({declared}) match nothing. The masks hold {found}.")
+        return
+    for mask_value in unknown:
+        problems.add(
+            "values without a class",
+            f"The value {mask_value} belongs to no class. "
+            f"It covers {counted(census.pixels[mask_value], 'pixel')}, "
+            f"for example in {census.example[mask_value]}. Add it to `classes` or to `void`.",
+        )

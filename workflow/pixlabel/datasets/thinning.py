@@ -1,0 +1,46 @@
+"""Less to learn from than a dataset has: fewer images, or scribbles in place of masks."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pixlabel.core.grid import VOID, Array
+from pixlabel.core.threads import thread_map
+from pixlabel.datasets.records import Sample, Survey
+from pixlabel.io.digests import LENGTH
+from pixlabel.io.label_files import read_labels, write_labels
+from pixlabel.learn.budget import taking_turns
+
+STROKE_SPACING = 48
+
+
+def with_fewer_images(survey: Survey, count: int) -> Survey:
+    training = sorted((s for s in survey.samples if s.split == "train"), key=lambda s: s.image_digest)
+    order = taking_turns(np.array([sample.class_pixels for sample in training]), seed=0)
+    dropped = {training[index].name for index in order[count:]}
+    return replace(survey, samples=tuple(sample for sample in survey.samples if sample.name not in dropped))
+
+
+def with_scribbles(survey: Survey, truth: Path) -> Survey:
+    def scribble(sample: Sample) -> Sample:
+        if sample.split == "test":
+            return sample
+        labels = strokes(read_labels(truth / f"{sample.labels_digest}.png"))
+        name = hashlib.sha256(sample.labels_digest.encode() + labels.tobytes()).hexdigest()[:LENGTH]
+        write_labels(truth / f"{name}.png", labels, survey.colours)
+        counts = np.bincount(labels[labels != VOID], minlength=len(survey.classes))
+        return replace(sample, labels_digest=name, class_pixels=tuple(counts.tolist()))
+
+    return replace(survey, samples=tuple(thread_map(scribble, survey.samples)))
+
+
+def strokes(labels: Array) -> Array:
+    """Diagonal lines, one pixel wide, that stop short of each region's border."""
+    height, width = labels.shape
+    on_line = np.equal.outer(np.arange(height) % STROKE_SPACING, np.arange(width) % STROKE_SPACING)
+    around = np.pad(labels, 1, "edge")
+    for neighbours in (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]):
+        on_line &= neighbours == labels
+    return np.where(on_line, labels, np.uint8(VOID))

@@ -1,0 +1,173 @@
+"""Two folders of masks, of any formats, as class indices that can be compared."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from pixlabel.config.dataset import Dataset
+from pixlabel.config.values import Value
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import VOID, Array
+from pixlabel.core.problems import Problems, counted, some
+from pixlabel.core.threads import thread_map
+from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files
+from pixlabel.datasets.masks.annotations import MaskSource, Shape
+from pixlabel.datasets.masks.census import Census, inspect_mask
+from pixlabel.datasets.masks.class_lists import IGNORE, read_class_lists
+from pixlabel.datasets.masks.classes import settle, with_found_classes
+from pixlabel.datasets.masks.legend import Legend
+from pixlabel.datasets.masks.mask import Mask, MaskValue, tabulate
+from pixlabel.datasets.masks.noise import examine
+from pixlabel.datasets.pairing import Pairing, file_source, find_masks, pair_files, without_twins
+from pixlabel.io.label_files import read_labels, read_legend
+from pixlabel.io.own_folders import AREAS, is_areas_table
+
+log = logging.getLogger(__name__)
+_OURS = "class:"  # marks the names in our own files, since a class may be called `#808000`
+
+
+def paired_masks(
+    predicted: str, truth: str, void: Sequence[str], classes: Any = None
+) -> tuple[tuple[str, ...], Iterator[tuple[str, Array, Array]]]:
+    """Class names, and (name, predicted, truth) for each pair. `classes` is as in a dataset's settings.
+
+    Our own label files carry the legend of their model, which says what the truth's values mean.
+    """
+    settings, problems = _settings(predicted, truth, void, classes), Problems()
+    pairing = pair_files(_predictions(predicted), list(find_masks(truth, "masks")), problems)
+    _warn_of_unpaired(pairing)
+    pairs = _Pairs(pairing, problems)
+    if pairs.models:
+        legend = _legend_of_models(pairs, settings, read_class_lists(find_class_lists([truth])), problems)
+    else:
+        census = pairs.truth if settings.classes else pairs.truth + pairs.predicted
+        listed = read_class_lists(find_class_lists([truth]) or find_class_lists([predicted]))
+        legend = settle(census, settings.classes, settings.void, listed, problems)
+        _warn_of_strangers(pairs, legend)
+    problems.raise_if_any()
+
+    def translate(name: str) -> tuple[str, Array, Array]:
+        ours, theirs = (source.read(pairs.shapes[name]) for source in pairs.sources[name])
+        return name, ours.translated(legend.table(ours)[0]), theirs.translated(legend.table(theirs)[0])
+
+    return tuple(legend.classes), thread_map(translate, pairs.sources)
+
+
+def _predictions(source: str) -> dict[str, str]:
+    if is_areas_table(os.path.join(source, AREAS)):  # the whole output of `pixlabel label`
+        source = os.path.join(source, "labels")
+    files = find_files([source], MASK_TYPES, "predictions")
+    ours = {path: below for path, below in files.items() if read_legend(path)}
+    return without_twins(ours) if len(ours) == len(files) else find_masks(source, "predictions")
+
+
+class _Pairs:
+    """A first reading of all the pairs."""
+
+    def __init__(self, pairing: Pairing, problems: Problems) -> None:
+        self.models: dict[str, Legend] = {}
+        self.sources: dict[str, tuple[MaskSource, MaskSource]] = {}
+        self.shapes: dict[str, Shape] = {}
+        self.predicted, self.truth = Census(), Census()
+        for name, source in pairing.masks.items():
+            with problems.gathering("unusable masks"):
+                self._add(name, self._by_name(file_source(pairing.images[name])), self._by_name(source))
+
+    def _add(self, name: str, ours: MaskSource, theirs: MaskSource) -> None:
+        mask = ours.read(None)
+        self.sources[name], self.shapes[name] = (ours, theirs), mask.codes.shape
+        self.predicted.add(examine(mask, ours.title), ours.title)
+        self.truth.add(inspect_mask(theirs, ours.title, mask.codes.shape), theirs.title)
+
+    def _by_name(self, source: MaskSource) -> MaskSource:
+        """A label file of ours is read by its classes' names."""
+        text = read_legend(source.path) if source.is_file else ""
+        if not text:
+            return source
+        if text not in self.models:
+            self.models[text] = Legend.from_json(text)
+        names = {label: _OURS + name for label, name in enumerate(self.models[text].classes)}
+
+        def read(_: Shape | None) -> Mask:
+            codes, labels, counts = tabulate(read_labels(source.path))
+            return Mask(codes, [MaskValue(name=names.get(label, IGNORE)) for label in labels], counts)
+
+        return replace(source, read=read)
+
+
+def _settings(predicted: str, truth: str, void: Sequence[str], classes: Any) -> Dataset:
+    try:
+        return Dataset.model_validate({"images": predicted, "masks": truth, "void": void, "classes": classes})
+    except ValidationError as error:
+        raise InputError(
+            "\n".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        ) from None
+
+
+def _legend_of_models(
+    pairs: _Pairs, settings: Dataset, listed: list[MaskValue], problems: Problems
+) -> Legend:
+    """The model's classes in its order, then any others that the truth holds."""
+    models = list(pairs.models.values())
+    source = models[0]
+    foreign = all(source.label_of(mask_value) in (None, VOID) for mask_value in pairs.truth.pixels)
+    if settings.classes or (listed and foreign):
+        source = settle(pairs.truth, settings.classes, settings.void, listed, problems)
+    values = {name: source.classes.get(name, []) for model in (*models, source) for name in model.classes}
+    if _holds_indices(pairs.truth, source):
+        values = {name: [label] for label, name in enumerate(values)}
+    void = [*source.void, *settings.void]
+    classes: dict[str, list[Value]] = {}
+    for name, own in values.items():
+        if name in map(str, settings.void) or (own and set(own) <= set(void)):
+            void += [*own, name, _OURS + name]
+        else:
+            classes[name] = [*own, name, _OURS + name]
+    known = Legend(classes, void, source.by_index)
+    whole = with_found_classes(known, pairs.truth)
+    if extra := [name for name in whole.classes if name not in classes]:
+        if len(whole.classes) > VOID or all(
+            known.label_of(mask_value) in (None, VOID) for mask_value in pairs.truth.pixels
+        ):
+            problems.add(
+                "classes",
+                f"The truth's values ({some(extra)}) are not those that the model learnt from. "
+                "Name them with --class NAME=VALUE.",
+            )
+        else:
+            log.warning(
+                "The model has no class for %s in the truth, so those pixels count as wrong.", some(extra)
+            )
+    return whole
+
+
+def _holds_indices(truth: Census, legend: Legend) -> bool:
+    """Whether a model of colours or names meets truth that was converted to its class indices."""
+    plain = all(mask_value.colour is None and mask_value.name is None for mask_value in truth.pixels)
+    numbered = any(isinstance(value, int) for values in legend.classes.values() for value in values)
+    return plain and not numbered and any(legend.label_of(mask_value) is None for mask_value in truth.pixels)
+
+
+def _warn_of_unpaired(pairing: Pairing) -> None:
+    for files, noun, lack in (
+        (pairing.unmasked, "prediction", "truth"),
+        (pairing.spare, "mask", "a prediction"),
+    ):
+        if files and pairing.masks:
+            log.warning("Not scored: %s without %s: %s.", counted(len(files), noun), lack, some(files, 3))
+
+
+def _warn_of_strangers(pairs: _Pairs, legend: Legend) -> None:
+    """Predictions of 0 and 1 against truth of 0 and 255 would otherwise just score badly."""
+    true = {legend.label_of(mask_value) for mask_value in pairs.truth.pixels} | {VOID}
+    if strangers := [
+        mask_value for mask_value in pairs.predicted.pixels if legend.label_of(mask_value) not in true
+    ]:
+        log.warning(
+            "The predictions hold %s, which the truth never does. Those pixels count as wrong.",
+            some(strangers),
+        )

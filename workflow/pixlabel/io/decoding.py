@@ -1,0 +1,89 @@
+"""From a picture file to its stored numbers, upright. Images and masks both start here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import Array
+
+MOST_PIXELS = 400_000_000
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower; `check_size` takes its place
+
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PNG_DEPTH_OFFSET = 24
+
+
+@contextmanager
+def decoding(path: str | Path, what: str) -> Iterator[None]:
+    """Turn a decoder's failure into a message that names the file."""
+    try:
+        if os.path.getsize(path) == 0:
+            raise InputError("is empty. Replace or remove it.")
+        yield
+    except InputError as error:
+        raise InputError(f"{path} {error}") from None
+    except KeyError as error:
+        raise InputError(f"{path} cannot be read as {what}: it lacks {error}. Export it again.") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # on damaged files, decoders raise nearly every kind
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise InputError(f"{path} cannot be read as {what} ({cause}). Replace or remove it.") from None
+
+
+def check_size(height: int, width: int) -> None:
+    if height * width > MOST_PIXELS:
+        raise InputError(
+            f"is {width}×{height}, past the limit of {MOST_PIXELS // 10**6} megapixels. Cut it into pieces."
+        )
+
+
+def is_tiff(path: str | Path) -> bool:
+    return _header(path).startswith(_TIFF_SIGNATURES)
+
+
+def is_deep_png(path: str | Path) -> bool:
+    header = _header(path)
+    return header.startswith(b"\x89PNG") and header[_PNG_DEPTH_OFFSET:] == b"\x10"
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[Image.Image]:
+    with Image.open(path) as picture:
+        check_size(picture.height, picture.width)
+        frames = getattr(picture, "n_frames", 1)
+        if frames > 1 and picture.format != "MPO":  # cameras append previews to a JPEG
+            raise InputError(f"holds {frames} frames. Save each as a file of its own.")
+        picture.load()
+        yield picture
+
+
+def upright(pixels: Array, picture: Image.Image) -> Array:
+    """Turn the pixels of a loaded `picture` as viewers do."""
+    return turned(pixels, picture.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def turned(pixels: Array, orientation: int) -> Array:
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels
+
+
+def deep_png(path: str | Path) -> Array:
+    """(H, W, bands) uint16. Pillow would drop the low byte of 16-bit colour."""
+    import imagecodecs
+
+    with opened(path) as picture:
+        return upright(np.atleast_3d(imagecodecs.png_decode(Path(path).read_bytes())), picture)
+
+
+def _header(path: str | Path) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(_PNG_DEPTH_OFFSET + 1)

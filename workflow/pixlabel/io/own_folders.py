@@ -1,0 +1,26 @@
+"""Recognising what pixlabel wrote, so that a search for inputs passes over it."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+
+AREAS = "areas.csv"
+AREAS_COLUMNS = ("image", "class", "pixels", "share", "uncertainty")
+STATE = ".pixlabel"  # in a results folder
+CACHE_TAG = "CACHEDIR.TAG"  # backup programs know this convention too
+CACHE_SIGNATURE = "Signature: 8a477f597d28d172789f06886806bc55\n"
+
+
+def is_areas_table(path: str | os.PathLike[str]) -> bool:
+    with suppress(OSError), open(path, "rb") as file:
+        return file.readline(100).rstrip() == ",".join(AREAS_COLUMNS).encode()
+    return False
+
+
+def own_entries(folder: str, names: Collection[str]) -> Collection[str]:
+    """Which of a folder's entries are our outputs."""
+    if STATE in names or CACHE_TAG in names:
+        return names
+    if AREAS in names and is_areas_table(os.path.join(folder, AREAS)):
+        return AREAS, "labels", "overlays"
+    return ()

@@ -1,0 +1,1 @@
+"""From codes to the log-probabilities of each cell."""

@@ -1,0 +1,1 @@
+"""From scores to labels on which neighbours agree."""

@@ -1,0 +1,1 @@
+"""Descriptors with a learnt vocabulary, which turn an image into codes."""

@@ -1,0 +1,1 @@
+"""What an image as a whole says about its classes."""

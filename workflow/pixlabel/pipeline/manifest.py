@@ -1,0 +1,108 @@
+"""A survey on disk: a file of samples for each shard, and a small summary that planning reads."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pixlabel.core.splits import SPLITS, Split
+from pixlabel.datasets.records import Sample, Survey
+from pixlabel.io.digests import digest
+from pixlabel.io.files import write_text
+from pixlabel.io.reading import Reading
+
+SUMMARY = "summary.json"
+SHARD_PIXELS = 32_000_000
+MOST_SHARDS = 16  # in a split, unless the configuration asks for more
+
+
+@dataclass(frozen=True)
+class Shard:
+    file: str
+    split: Split
+    pixels: int
+    largest: int
+    # Three identities, so that a step depends on no more than it reads.
+    images: str
+    images_and_labels: str
+    everything: str
+
+
+def write(survey: Survey, folder: Path, shard_count: int | None) -> None:
+    shards = []
+    for split in SPLITS:
+        for index, samples in enumerate(
+            _buckets([s for s in survey.samples if s.split == split], shard_count)
+        ):
+            shards.append(_shard(f"{split}-{index}.json", samples))
+            write_text(folder / shards[-1].file, json.dumps([vars(sample) for sample in samples]))
+    summary = vars(survey) | {
+        "reading": vars(survey.reading),
+        "samples": [],
+        "shards": list(map(vars, shards)),
+    }
+    write_text(folder / SUMMARY, json.dumps(summary, indent=1))
+
+
+def read_summary(folder: Path) -> tuple[Survey, list[Shard]]:
+    """The survey without its samples, and the shards that hold them."""
+    summary = json.loads((folder / SUMMARY).read_bytes())
+    shards = [Shard(**shard) for shard in summary.pop("shards")]
+    survey = Survey(**_with_tuples(summary) | {"reading": as_reading(summary["reading"])})
+    return survey, shards
+
+
+def read_survey(folder: Path) -> Survey:
+    survey, shards = read_summary(folder)
+    samples = read_samples(folder / shard.file for shard in shards)
+    return replace(survey, samples=tuple(sorted(samples, key=lambda sample: sample.name)))
+
+
+def read_samples(files: Iterable[str | Path]) -> list[Sample]:
+    """Ordered by content, so that neither names nor shards affect training."""
+    samples = [
+        Sample(**entry | {"class_pixels": tuple(entry["class_pixels"])})
+        for file in files
+        for entry in json.loads(Path(file).read_bytes())
+    ]
+    return sorted(samples, key=_content)
+
+
+def as_reading(entry: dict[str, Any]) -> Reading:
+    return Reading(**_with_tuples(entry))
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
+
+def _content(sample: Sample) -> tuple[str, str]:
+    return sample.image_digest, sample.labels_digest
+
+
+def _buckets(samples: Sequence[Sample], count: int | None) -> list[list[Sample]]:
+    """By hash, in a power of two of buckets, so that a new image seldom changes any shard but its own."""
+    if count is None:
+        needed = max(1, sum(sample.height * sample.width for sample in samples) / SHARD_PIXELS)
+        count = min(MOST_SHARDS, 2 ** math.ceil(math.log2(needed)))
+    buckets: dict[int, list[Sample]] = {}
+    for sample in sorted(samples, key=_content):
+        buckets.setdefault(int(sample.image_digest[:8], 16) % count, []).append(sample)
+    return [buckets[index] for index in sorted(buckets)]
+
+
+def _shard(file: str, samples: Sequence[Sample]) -> Shard:
+    areas = [sample.height * sample.width for sample in samples]
+    return Shard(
+        file,
+        samples[0].split,
+        pixels=sum(areas),
+        largest=max(areas),
+        images=digest([sample.image_digest for sample in samples]),
+        images_and_labels=digest(list(map(_content, samples))),
+        everything=digest([(sample.name, *_content(sample)) for sample in samples]),
+    )

@@ -1,0 +1,128 @@
+"""The tasks that end in `results/`: new images' labels, tables, the report, and their publication."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pixlabel.core.errors import InputError
+from pixlabel.io import own_folders
+from pixlabel.io.digests import file_digests
+from pixlabel.pipeline.planning.dataset import PIXELS_PER_BYTE, memo_file
+from pixlabel.pipeline.planning.flow import Flow, descendants
+from pixlabel.pipeline.planning.resources import Load
+from pixlabel.pipeline.planning.tasks import Input, Task, with_upstream
+
+RESULTS = Path("results")
+STATE = RESULTS / own_folders.STATE  # what belongs to this folder, and not to a cache that others may share
+NEW_IMAGES_IN_SHARD = 500
+MOST_NEW_SHARDS = 16
+
+
+def publication(name: str, function: str, **arguments: Any) -> Task:
+    return Task(STATE, "publish", f"publish:{function}", arguments, name, name=name)
+
+
+def publish_experiment(flow: Flow, new: dict[str, str]) -> Task:
+    test = flow.dataset.split("test")
+    return publication(
+        flow.experiment.name,
+        "experiment",
+        destination=str(RESULTS / flow.experiment.name),
+        metrics=flow.metrics.output("metrics.json"),
+        model=flow.model.output("model.h5"),
+        shards=flow.dataset.files(test, "everything"),
+        labels=flow.labels(test),
+        new=[task.output("new") for task in label_new(flow, new)],
+    )
+
+
+def publish_files(name: str, task: Task) -> Task:
+    return publication(f".{name}", "tree", source=task.output("files"), destination=str(RESULTS))
+
+
+def refuse_inputs_below(folders: Iterable[Path], inputs: Iterable[str]) -> None:
+    """Publishing replaces an experiment's `labels` and `new` whole."""
+    replaced = tuple(
+        os.path.realpath(folder / name) + os.sep for folder in folders for name in ("labels", "new")
+    )
+    for parent in {os.path.dirname(file) for file in inputs}:
+        if (os.path.realpath(parent) + os.sep).startswith(replaced):
+            raise InputError(
+                f"{parent}: these inputs lie where results go, and would be lost. Copy them elsewhere."
+            )
+
+
+def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
+    if not images:
+        return []
+    keys = flow.experiment.keys
+    digests = file_digests(images.values(), memo_file(flow.cache, keys.label))
+    names = sorted(images)
+    size = max(NEW_IMAGES_IN_SHARD, -(-len(names) // MOST_NEW_SHARDS))
+    pretrained = any(part.pretrained for part in descendants(flow.scorers))
+    tasks = []
+    for start in range(0, len(names), size):
+        shard = {name: images[name] for name in names[start : start + size]}
+        pixels = [PIXELS_PER_BYTE * os.path.getsize(path) for path in shard.values()]
+        arguments = {
+            "model": flow.model.output("model.h5"),
+            "images": Input(shard, {name: digests[path] for name, path in shard.items()}),
+            "overlays": keys.overlays,
+            "probabilities": keys.probabilities,
+        }
+        # A well-compressed photo holds several times the guess.
+        load, environment = Load(sum(pixels), 4 * max(pixels)), "pretrained" if pretrained else "learn"
+        tasks.append(
+            Task(flow.cache, "label", "label:label", arguments, flow.experiment.name, load, (), environment)
+        )
+    return tasks
+
+
+def tables(cache: Path, study: str, flows: Sequence[Flow]) -> Task:
+    arguments = {"study": study, "experiments": list(map(_result, flows))}
+    return Task(cache, "tables", "tables:tables", arguments, study, _load(flows), environment="report")
+
+
+def report(cache: Path, flows: Sequence[Flow], studies: Sequence[Task]) -> Task:
+    arguments = {
+        "experiments": list(map(_result, flows)),
+        "studies": [task.output("files") for task in studies],
+    }
+    return Task(
+        cache, "report", "report:report", arguments, "report.html", _load(flows), environment="report"
+    )
+
+
+def _load(flows: Sequence[Flow]) -> Load:
+    return Load(largest=max(shard.largest for flow in flows for shard in flow.dataset.shards))
+
+
+def _result(flow: Flow) -> dict[str, Any]:
+    """What `steps.results` needs to read an experiment back."""
+    held_out = flow.dataset.split("validation", "test")
+    fitted = [given for given in (flow.classifier, flow.prior, flow.consistency) if given]
+    training = _computing(task for given in fitted for task in given.tasks)
+    scored = flow.dataset.split("test") or held_out
+    labels = flow.labels(scored).tasks
+    codes = [task for given in flow.codes(flow.scorers, scored).values() for task in given.tasks]
+    scores = [task for label in labels for task in label.inputs if task.step == "infer"]
+    textons = [name for name, part in flow.inputs.items() if part.kind == "textons"]
+    return {
+        "name": flow.experiment.name,
+        "settings": flow.experiment.settings(),
+        "sweep": flow.experiment.sweep,
+        "survey": flow.dataset.task.output(),
+        "truth": flow.dataset.truth,
+        "metrics": flow.metrics.output(),
+        "labels": flow.labels(held_out),
+        "classifier": flow.classifier,
+        "textons": flow.encoded[textons[0]](held_out) if textons else None,
+        "tasks": [task.output() for task in _computing([flow.metrics, *training])],
+        "training": [task.output() for task in training],
+        "labelling": [task.output() for task in (*codes, *scores, *labels)],
+    }
+
+
+def _computing(tasks: Iterable[Task]) -> list[Task]:
+    return [task for task in with_upstream(tasks) if task.step not in ("download", "survey")]
