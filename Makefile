@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 VENV := .venv/bin
 
-.PHONY: run test lint test-install test-conda test-slurm accuracy bench
+.PHONY: run test lint test-install test-floors test-conda test-slurm accuracy bench
 
 run: .venv/installed  ## Build the demo
 	$(VENV)/snakemake --cores $(CORES)
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 
 test-install: .venv/installed-dev  ## From a wheel and from a git URL. Needs PyPI.
 	$(VENV)/pytest tests/system/install.py
+
+test-floors: .venv/installed-dev  ## With the oldest libraries that pyproject.toml admits. Needs PyPI.
+	$(VENV)/pytest tests/system/floors.py
 
 test-conda: .venv/installed-dev  ## Needs conda on PATH
 	$(VENV)/pytest tests/system/conda.py

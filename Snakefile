@@ -1,13 +1,14 @@
-# download → survey → features → vocabulary → encode → train → calibrate → infer → consistency → metrics
-# → tables, report; and export → label. docs/architecture.md explains how jobs are planned.
-
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/steps.smk"
+include: "workflow/rules/datasets.smk"  # download → survey
+include: "workflow/rules/features.smk"  # features → vocabulary → encode
+include: "workflow/rules/training.smk"  # train → calibrate → export
+include: "workflow/rules/labelling.smk"  # infer → consistency; label
+include: "workflow/rules/results.smk"  # metrics → tables, report
 include: "workflow/rules/publish.smk"
 
 
@@ -15,36 +16,57 @@ rule all:
     """The experiments of the configuration, and their report."""
     default_target: True
     input:
-        surveys,
-        everything,
+        surveys=plan.surveys,
+        results=plan.results,
     message:
         "The report: results/report.html"
 
 
-for study in STUDIES:
+rule papers:
+    """Every table and figure of both papers."""
+    input:
+        surveys=plan.surveys,
+        results=plan.results,
+    message:
+        "The report: results/report.html"
 
-    rule:
-        name:
-            study
-        input:
-            surveys,
-            everything,
-        message:
-            "The report: results/report.html"
+
+rule splits:
+    """Whether three cues beat one, on five splits of MSRC v1."""
+    input:
+        surveys=plan.surveys,
+        results=plan.results,
+    message:
+        "The report: results/report.html"
+
+
+rule comparison:
+    """The methods beside each other and the peer, part by part, and with fewer images."""
+    input:
+        surveys=plan.surveys,
+        results=plan.results,
+    message:
+        "The report: results/report.html"
 
 
 rule prefetch:
     """Every download that the other targets need, for clusters whose nodes are offline."""
     input:
-        downloads,
+        downloads=plan.downloads,
 
 
-# Deletes from the cache what the configuration, or the other targets, no longer use.
 rule prune:
+    """Delete from the cache what the configuration, or the other targets, no longer use."""
     input:
-        surveys,
+        unpack(plan.pruning),
+    output:
+        index=PUBLISHED + "/.prune/index.json",
     log:
-        str(STATE / "prune.txt"),
+        PUBLISHED + "/.prune/log.txt",
     localrule: True
-    run:
-        prune_cache()
+    conda:
+        str(ROOT / "envs/learn.yaml")
+    params:
+        command=plan.command,
+    shell:
+        RUN_JOB

@@ -23,7 +23,7 @@ def measure(images: Sequence[Array]) -> dict[str, dict[str, float]]:
 
     An ONNX graph is exported for one size, so only images of the first one's size are used.
     """
-    backbone = Dinov2.fetch(**Keys().part().inputs["tokens"].settings)
+    backbone = Dinov2.of(Keys().part().inputs["tokens"].settings)
     inputs = [backbone.patches(image) for image in images if image.shape == images[0].shape]
     exact = np.stack(list(map(Transformer(backbone.weights).tokens, inputs)))
     results = {}

@@ -10,8 +10,8 @@ import numpy as np
 
 from pixlabel.config.methods.textonboost import TextonBoost
 from pixlabel.core.grid import VOID, Array, Grid, Scores, Window
-from pixlabel.core.protocols import Example, TrainingSet
-from pixlabel.core.registry import part_class
+from pixlabel.core.protocols import Codes, Example, TrainingSet
+from pixlabel.core.registry import descriptor
 from pixlabel.parts.classifiers.layout_boost import LayoutBoost
 from pixlabel.parts.encoders.textons import Textons
 
@@ -38,11 +38,9 @@ def measure(train: Labelled, test: Labelled, class_count: int) -> dict[str, floa
         _examples(exact, train), class_pixels, np.array([labels.size for _, labels in train])
     )
     held_out = _examples(exact, test)
-    LayoutBoost.fit(training, **TextonBoost(rounds=1).part().settings)
+    LayoutBoost.fit(training, TextonBoost(rounds=1).part().settings)
     for name, choice in ("sampled", TextonBoost()), ("plain", TextonBoost(stump_sample=0)):
-        model, figures[f"{name}_seconds"] = _timed(
-            partial(LayoutBoost.fit, training, **choice.part().settings)
-        )
+        model, figures[f"{name}_seconds"] = _timed(partial(LayoutBoost.fit, training, choice.part().settings))
         figures[f"{name}_accuracy"] = _accuracy(model, held_out)
     return figures
 
@@ -54,18 +52,22 @@ def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
 
 def _textons(train: Labelled) -> Textons:
     part = TextonBoost().part().inputs["textons"]
-    cues = [part_class(cue.kind)(**cue.settings) for cue in part.inputs.values()]
+    cues = [descriptor(cue.kind, cue.settings) for cue in part.inputs.values()]
     rng = np.random.default_rng(0)
     sampled = []
     for image, labels in train:
         rows, columns = rng.integers(labels.shape, size=(min(labels.size, SAMPLES // len(train)), 2)).T
         sampled.append([cue(image)[rows, columns] for cue in cues])
-    return Textons.fit(cues, [np.concatenate(each) for each in zip(*sampled, strict=True)], **part.settings)
+    return Textons.fit(cues, [np.concatenate(each) for each in zip(*sampled, strict=True)], part.settings)
 
 
 def _examples(textons: Textons, labelled: Labelled) -> list[Example]:
     return [
-        Example({"textons": Grid(textons(image), 1)}, Window.whole(labels.shape), labels)
+        Example(
+            Codes(labels.shape, {"textons": Grid(textons(image), 1)}.__getitem__),
+            Window.whole(labels.shape),
+            labels,
+        )
         for image, labels in labelled
     ]
 

@@ -15,11 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from pixlabel.config.project import parse
 from pixlabel.core.grid import Array
 from pixlabel.io.images import read_image
 from pixlabel.io.label_files import read_labels
 from pixlabel.io.reading import Reading
 from pixlabel.pipeline import manifest
+from pixlabel.pipeline.index import INDEX
 from pixlabel.pipeline.planning.plan import Plan
 from pixlabel.pipeline.planning.targets import OWN, study_datasets
 
@@ -76,16 +78,16 @@ def folders(dataset: str) -> Path:
         root.mkdir(parents=True, exist_ok=True)
         (root / "config.yaml").write_text(json.dumps(config))
         with chdir(root):
-            plan = Plan(config, await_survey=str)
+            plan = Plan(parse(config))
             plan.check([OWN])
             (survey,) = plan.surveys([OWN])
-            measure(*PIXLABEL, "run", "--cores", "all", survey.receipt, folder=root)
+            measure(*PIXLABEL, "run", "--cores", "all", survey.folder / INDEX, folder=root)
             for sample in manifest.read_survey(survey.folder).samples:
                 images, masks = (root / sample.split / kind for kind in ("images", "masks"))
                 images.mkdir(parents=True, exist_ok=True)
                 masks.mkdir(exist_ok=True)
                 (images / Path(sample.image).name).symlink_to(Path(sample.image).absolute())
-                labels = read_labels(f"results/cache/truth/{sample.labels_digest}.png")
+                labels = read_labels(sample.truth_file("results/cache/truth"))
                 Image.fromarray(labels).save(masks / f"{Path(sample.image).stem}.png")
     return root
 

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from pixlabel.config.methods.local_global import LocalGlobal
 from pixlabel.core.grid import VOID, Array, Grid, Window
-from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.features.hsv_lbp import HsvLbp
 from pixlabel.parts.classifiers.local_svm import LocalSvm
 
@@ -27,7 +27,7 @@ def measure(train: Labelled, test: Labelled) -> dict[str, float]:
     class_pixels = np.array([np.bincount(labels.ravel(), minlength=VOID + 1)[:VOID] for _, labels in train])
     class_pixels = class_pixels[:, : np.flatnonzero(class_pixels.any(axis=0)).max() + 1]
     pixels = np.array([labels.size for _, labels in train])
-    ours = LocalSvm.fit(TrainingSet(training, class_pixels, pixels), **PART.settings)
+    ours = LocalSvm.fit(TrainingSet(training, class_pixels, pixels), PART.settings)
 
     bags, labels = _sample(ours, training)
     kernel = _kernel_with(bags)
@@ -51,9 +51,13 @@ def measure(train: Labelled, test: Labelled) -> dict[str, float]:
 
 
 def _examples(pairs: Labelled) -> list[Example]:
-    describe = HsvLbp(**PART.inputs["hsv_lbp"].settings)
+    describe = HsvLbp(PART.inputs["hsv_lbp"].settings)
     return [
-        Example({"hsv_lbp": Grid(describe(image), 1)}, Window.whole(image.shape), labels)
+        Example(
+            Codes(labels.shape, {"hsv_lbp": Grid(describe(image), 1)}.__getitem__),
+            Window.whole(image.shape),
+            labels,
+        )
         for image, labels in pairs
     ]
 

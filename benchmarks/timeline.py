@@ -21,15 +21,15 @@ class Job(NamedTuple):
 def jobs(project: Path) -> dict[Path, Job]:
     """Amdahl's law splits each job's time, from its CPU and wall time on two or more threads."""
     found = {}
-    for receipt in project.glob("results/cache/*/*/index.json"):
-        folder = receipt.parent
-        job, measured = json.loads((folder / "job.json").read_text()), json.loads(receipt.read_text())
+    for index in project.glob("results/cache/*/*/index.json"):
+        folder = index.parent
+        job, measured = json.loads((folder / "job.json").read_text()), json.loads(index.read_text())
         with (folder / "benchmark.tsv").open() as file:
             wall = float(next(csv.DictReader(file, delimiter="\t"))["s"])
         threads = measured["threads"]
-        saved = max(0, measured["seconds"] - measured["wall_seconds"])
-        parallel = min(measured["seconds"], saved * threads / (threads - 1)) if threads > 1 else 0
-        inputs = [(project / path).parent for path in job["inputs"]]
+        saved = max(0, measured["cpu_seconds"] - measured["wall_seconds"])
+        parallel = min(measured["cpu_seconds"], saved * threads / (threads - 1)) if threads > 1 else 0
+        inputs = [project / path for paths in job["inputs"].values() for path in paths]
         serial = wall - parallel / threads
         found[folder] = Job(f"{folder.parent.name} {job['about']}", inputs, job["threads"], serial, parallel)
     return found

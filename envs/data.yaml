@@ -2,9 +2,9 @@
 channels: [conda-forge]
 dependencies:
   - python>=3.11
-  - imagecodecs>=2024.6
+  - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
-  - numba>=0.60
+  - numba>=0.60,<0.69
   - numpy>=2.0
   - pillow>=10.4
   - platformdirs>=4
@@ -12,5 +12,5 @@ dependencies:
   - py-opencv>=4.10
   - pycocotools>=2.0.8
   - pydantic>=2.7
-  - tifffile>=2024.8
+  - tifffile>=2024.8.10
   - tqdm>=4.66

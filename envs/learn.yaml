@@ -3,9 +3,9 @@ channels: [conda-forge]
 dependencies:
   - python>=3.11
   - h5py>=3.11
-  - imagecodecs>=2024.6
+  - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
-  - numba>=0.60
+  - numba>=0.60,<0.69
   - numpy>=2.0
   - pillow>=10.4
   - py-opencv>=4.10
@@ -14,5 +14,5 @@ dependencies:
   - scikit-learn>=1.5
   - scipy>=1.13
   - threadpoolctl>=3.5
-  - tifffile>=2024.8
+  - tifffile>=2024.8.10
   - tqdm>=4.66

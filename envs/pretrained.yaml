@@ -4,9 +4,9 @@ dependencies:
   - python>=3.11
   - h5py>=3.11
   - huggingface_hub>=0.30
-  - imagecodecs>=2024.6
+  - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
-  - numba>=0.60
+  - numba>=0.60,<0.69
   - numpy>=2.0
   - pillow>=10.4
   - py-opencv>=4.10
@@ -14,5 +14,5 @@ dependencies:
   - pytorch>=2.4
   - safetensors>=0.4
   - threadpoolctl>=3.5
-  - tifffile>=2024.8
+  - tifffile>=2024.8.10
   - tqdm>=4.66

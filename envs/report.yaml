@@ -3,7 +3,7 @@ channels: [conda-forge]
 dependencies:
   - python>=3.11
   - h5py>=3.11
-  - imagecodecs>=2024.6
+  - imagecodecs>=2024.6.1
   - jinja2>=3.1
   - libopencv=*=headless* # cluster nodes have no libGL
   - matplotlib-base>=3.8
@@ -12,5 +12,5 @@ dependencies:
   - pillow>=10.4
   - py-opencv>=4.10
   - pydantic>=2.7
-  - tifffile>=2024.8
+  - tifffile>=2024.8.10
   - tqdm>=4.66

@@ -7,12 +7,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
+from pixlabel.config.project import parse
+from pixlabel.core.borrowing import borrowing_threads
+from pixlabel.pipeline.index import JOB
+from pixlabel.pipeline.local import due_after_survey
 from pixlabel.pipeline.planning.plan import Plan
-from pixlabel.pipeline.planning.targets import OWN
-from pixlabel.pipeline.planning.tasks import JOB
-from pixlabel.pipeline.steps.__main__ import run
+from pixlabel.pipeline.steps.job import run_job
 
 ROOT = Path(__file__).parent.parent
 COLOURS = np.array([(200, 60, 50), (60, 170, 70), (60, 80, 200), (220, 210, 90)])
@@ -22,8 +25,23 @@ QUICK = {
     "local_global": {"words": 16},
     "textonboost": {"textons": 8, "rounds": 12, "candidates": 20},
     "combined": {"fisher_words": 4},
+    "dinov2": {"backbone": "backbone", "head_steps": 300},
     "scikit_image": {"trees": 3, "pixels_per_image": 5000},
 }
+
+
+def write_backbone(folder):
+    """A tiny DINOv2 with random weights."""
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 28}
+    transformers.Dinov2Model(transformers.Dinov2Config(**sizes)).save_pretrained(folder / "backbone")
+
+
+def quick_keys(method, folder):
+    if method == "dinov2":
+        write_backbone(folder)
+    return QUICK[method]
 
 
 def scene(seed, shape=(48, 64), classes=3):
@@ -64,40 +82,22 @@ def write_configuration(folder, config):
     (folder / "config.yaml").write_text(json.dumps(config))
 
 
-def pending(config):
+def pending(config, **options):
     """Survey the datasets, then give the tasks that are left to run, each after its inputs."""
-    plan = Plan(config, await_survey=lambda key: None)
-    plan.check([OWN])
-    finish(_unfinished(plan.surveys([OWN])))
-    publications = plan.publications([OWN]).values()
-    plan.prepare(publications)
-    return _unfinished(publications, always=publications)
+    return due_after_survey(Plan(parse(config), **options), threads=1)
 
 
 def finish(tasks, threads=1):
-    for task in tasks:
-        run(task.folder / JOB, threads)
+    with borrowing_threads(threads):
+        for task in tasks:
+            run_job(task.folder / JOB, threads)
 
 
-def build(config, threads=1):
+def build(config, threads=1, **options):
     """Build the experiments in the current folder, without the report. Gives the tasks that computed."""
-    tasks = [task for task in pending(config) if task.step != "report" and task.name != ".report"]
+    tasks = [task for task in pending(config, **options) if task.step != "report" and task.name != ".report"]
     finish(tasks, threads)
     return [task for task in tasks if task.step != "publish"]
-
-
-def _unfinished(targets, always=()):
-    ordered = {}
-
-    def visit(task):
-        if task.folder not in ordered:
-            for needed in task.inputs:
-                visit(needed)
-            ordered[task.folder] = task
-
-    for target in targets:
-        visit(target)
-    return [task for task in ordered.values() if task in always or not Path(task.receipt).exists()]
 
 
 def pixlabel(folder, *words, check=True, **options):

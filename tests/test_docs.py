@@ -86,9 +86,10 @@ def test_conda_environments_follow_pyproject(file):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     wanted = dict(
-        entry.split(">=") for entry in project["dependencies"] + extras["pretrained"] + extras["compare"]
+        entry.split(">=", 1) for entry in project["dependencies"] + extras["pretrained"] + extras["compare"]
     )
     known = {f"{CONDA_NAMES.get(name, name)}>={version}" for name, version in wanted.items()}
+    known = {re.sub(r"^(py-opencv>=\d+\.\d+).*", r"\1", entry) for entry in known}  # the rest numbers a wheel
     environment = yaml.safe_load(file.read_text())
     assert environment["channels"] == ["conda-forge"]
     assert set(environment["dependencies"]) - known == {

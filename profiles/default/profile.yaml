@@ -9,3 +9,13 @@ rerun-incomplete: true
 scheduler: greedy
 # Reasons would be lists of hashes: a job runs because its folder is not finished.
 quiet: [reason, host]
+
+# Snakemake loads `--configfile` before the Snakefile, so only this can say in time what is wrong with it.
+__use_yte__: true
+__definitions__:
+  - import importlib.util, os, runpy
+  - |
+    if package := importlib.util.find_spec("pixlabel"):
+        check = os.path.join(package.submodule_search_locations[0], "config", "file_check.py")
+        if os.path.exists(check):
+            runpy.run_path(check, run_name="__main__")

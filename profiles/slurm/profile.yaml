@@ -6,17 +6,17 @@ latency-wait: 60 # for shared file systems
 retries: 2 # memory and runtime grow with each attempt
 show-failed-logs: true
 
-# One submission asks for no more than the smallest node has. Put numbers here to choose otherwise.
+# One submission asks for no more than the node with the most memory has. Put numbers here to choose otherwise.
 __use_yte__: true
 __definitions__:
   - import re, subprocess
   - |
-    def smallest_node(field, at_most):
-        listed = subprocess.getoutput(f"sinfo --noheader --format=%{field}")
-        return min([at_most, *map(int, re.findall(r"(?m)^\d+", listed))])
-cores: ?smallest_node("c", 24)
+    listed = subprocess.getoutput("sinfo --noheader --Node --format='%m %c %P'")
+    nodes = re.findall(r"(?m)^(\d+)\+? (\d+)\+? \S*?(\*?)$", listed)  # a * marks the default partition
+    _, memory, cores = max(((star, int(mb), int(cpus)) for mb, cpus, star in nodes), default=("", 64000, 24))
+cores: ?min(cores, 24)
 resources:
-  mem_mb: ?smallest_node("m", 64000)
+  mem_mb: ?memory
 
 # Steps that follow each other closely share a submission, and so do a few shards.
 groups:

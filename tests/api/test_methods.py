@@ -12,7 +12,7 @@ from pixlabel.core import tiling
 from pixlabel.core.grid import VOID
 from pixlabel.io import storage
 from pixlabel.parts import encoding
-from support import QUICK, build, configuration, labels_in, read, save, scene, write_dataset
+from support import QUICK, build, configuration, labels_in, quick_keys, read, save, scene, write_dataset
 
 MODEL = "results/one/model.h5"
 
@@ -22,6 +22,7 @@ def trained(request, tmp_path_factory):
     """The second of four classes is in no mask."""
     folder = tmp_path_factory.mktemp(request.param)
     write_dataset(folder)
+    quick_keys(request.param, folder)
     config = configuration(request.param, {"classes": {"red": 0, "absent": 9, "green": 1, "blue": 2}})
     with chdir(folder):
         build(config)
@@ -77,6 +78,7 @@ def test_tiles_leave_no_seams(trained, monkeypatch):
 def test_threads_and_shards_change_nothing(trained, here):
     folder, config, model = trained
     write_dataset(here)
+    quick_keys(config["experiments"]["one"]["method"], here)
     build(config | {"shards": 3}, threads=3)
     image = scene(99)[0]
     np.testing.assert_array_equal(pixlabel.load(MODEL).probabilities(image), model.probabilities(image))
@@ -90,6 +92,7 @@ def test_one_image_with_two_strokes_is_enough(method, here):
     strokes[:, [20, 55]] = truth[:, [20, 55]]
     save(here / "images/only.png", image)
     save(here / "masks/only.png", strokes)
+    quick_keys(method, here)
     build(configuration(method, {"void": [VOID]}))
     assert (pixlabel.load(MODEL).label(image) == truth).mean() > 0.75
 

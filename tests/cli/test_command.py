@@ -1,6 +1,8 @@
 import csv
 import json
+import re
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -157,3 +159,39 @@ def test_help_loads_no_heavy_library():
     ).stdout.split()
     assert "argparse" in loaded
     assert not {"numpy", "pydantic", "snakemake"} & set(loaded)
+
+
+def test_a_work_dir_gives_the_same_model_and_keeps_its_steps(folder, tmp_path):
+    def train(*more):
+        words = ["train", "images", "masks", "-o", tmp_path / "model.h5", "--work-dir", tmp_path / "work"]
+        return set(re.findall(r"^· (\w+):", pixlabel(folder, *words, *QUICKLY, *more).stderr, re.MULTILINE))
+
+    assert {"survey", "features", "train"} < train()
+    kept, plain = (
+        load(path).probabilities(scene(99)[0]) for path in (tmp_path / "model.h5", folder / "out/model.h5")
+    )
+    np.testing.assert_array_equal(kept, plain)
+    assert (tmp_path / "work/results/report.html").exists()
+    assert train() == set()
+    assert train("--set", "rounds=5") & {"features", "vocabulary", "train"} == {"train"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_training_and_leaves_nothing(folder, tmp_path, number):
+    words = [
+        "train",
+        folder / "images",
+        folder / "masks",
+        "-o",
+        "model.h5",
+        *QUICKLY,
+        "--set",
+        "rounds=99999",
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "pixlabel", *words], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as process:
+        next(line for line in process.stderr if line.startswith("· train"))
+        process.send_signal(number)
+        assert process.wait(20) == 128 + number
+    assert list(tmp_path.iterdir()) == []

@@ -1,7 +1,7 @@
 import pytest
 
-from pixlabel.config.files import refuse_yaml_traps
 from pixlabel.config.project import parse
+from pixlabel.config.yaml_traps import refuse_yaml_traps
 from pixlabel.core.errors import InputError
 
 
@@ -47,7 +47,17 @@ def test_all_mistakes_come_at_once():
     }
     with pytest.raises(InputError) as error:
         parse(config)
-    assert len(str(error.value).splitlines()) == 3
+    heading, *lines = str(error.value).splitlines()
+    assert (heading, len(lines)) == ("3 problems:", 3)
+
+
+@pytest.mark.parametrize("keys", [{"context_radii": [4]}, {"fisher_cues": ["sift"]}])
+def test_a_bad_item_does_not_also_make_its_list_too_short(keys):
+    with pytest.raises(InputError) as error:
+        parse(experiment(method="combined", **keys))
+    assert len(str(error.value).splitlines()) == 1
+    with pytest.raises(InputError, match="at least 1 item"):
+        parse(experiment(method="combined", **dict.fromkeys(keys, ())))
 
 
 def test_values_from_the_command_line_arrive_as_strings():

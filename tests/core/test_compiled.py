@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -25,3 +26,19 @@ def test_jobs_that_compile_at_once_each_find_their_own_code_again(tmp_path):
 
     assert together() == [["3", "0"], ["3.0", "0"], ["3", "0"]]
     assert together() == [["3", "1"], ["3.0", "1"], ["3", "1"]]
+
+
+def test_cached_code_loads_without_numbas_compiler(tmp_path):
+    (tmp_path / "job.py").write_text(SCRIPT + 'print("numba.np.linalg" in sys.modules)')
+    runs = [
+        subprocess.check_output([sys.executable, tmp_path / "job.py", "uint8"], text=True) for _ in range(2)
+    ]
+    assert [run.split()[1:] for run in runs] == [["0", "True"], ["1", "False"]]
+
+
+def test_each_signature_has_a_file_of_its_own_and_no_index(tmp_path):
+    (tmp_path / "job.py").write_text(SCRIPT)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for dtype in TYPES[:2]:
+        subprocess.run([sys.executable, tmp_path / "job.py", dtype], env=environment, check=True)
+    assert [file.suffix for file in tmp_path.glob("cache/*/*")] == [".nbc", ".nbc"]

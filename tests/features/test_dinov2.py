@@ -15,7 +15,7 @@ IMAGE = np.random.default_rng(0).integers(256, size=(42, 70, 3), dtype=np.uint8)
 
 
 def fetch(backbone, **keys):
-    return Dinov2.fetch(**Keys(backbone=str(backbone), **keys).part().inputs["tokens"].settings)
+    return Dinov2.of(Keys(backbone=str(backbone), **keys).part().inputs["tokens"].settings)
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_the_weights_travel_in_the_file(folder, tmp_path):
 
 def test_only_the_default_backbone_is_pinned():
     def revision(**keys):
-        return Keys(**keys).part().inputs["tokens"].settings["revision"]
+        return Keys(**keys).part().inputs["tokens"].settings.revision
 
     assert len(revision()) == 40
     assert revision(revision="main") == "main"

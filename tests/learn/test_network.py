@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from pixlabel.learn.network import Network, batches, sharpness, softmax
+from pixlabel.learn.network import Network, batches, softmax
 from pixlabel.learn.quality import quality, tally
+from pixlabel.learn.temperature import likeliest_temperature
 
 
 def test_gradients_equal_finite_differences():
@@ -49,15 +50,16 @@ def test_an_epoch_visits_every_sample():
     assert set(np.concatenate([next(stream) for _ in range(3)])) == set(range(600))
 
 
-def test_sharpness_undoes_overconfidence():
+def test_the_temperature_undoes_overconfidence():
     rng = np.random.default_rng(0)
     logits = 2 * rng.standard_normal((5000, 3))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    assert sharpness(2 * logits, labels) == 0.5
+    assert likeliest_temperature(2 * logits, labels, (0.5, 4)) == 2
+    assert likeliest_temperature(9 * logits, labels, (0.5, 4)) == 4
 
 
-def test_sharpness_ignores_classes_that_cannot_be_predicted():
-    assert sharpness(np.array([[0, -np.inf]]), np.array([1])) == 1
+def test_the_temperature_ignores_classes_that_cannot_be_predicted():
+    assert likeliest_temperature(np.array([[0, -np.inf]]), np.array([1]), (0.5, 4)) == 1
 
 
 def test_quality_is_the_mean_of_accuracy_and_iou():

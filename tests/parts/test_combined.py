@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pixlabel.config.methods.combined import Combined
-from pixlabel.config.methods.scene import Scene
+from pixlabel.config.methods.scene import Scene, SceneCalibration
 from pixlabel.core.grid import VOID, Grid, Scores, Window
-from pixlabel.core.protocols import Example, ScoredExample, TrainingSet
-from pixlabel.core.registry import part_class
+from pixlabel.core.protocols import Codes, Example, ScoredExample, TrainingSet
+from pixlabel.core.registry import descriptor, part_class
 from pixlabel.core.threads import using_threads
 from pixlabel.io import storage
 from pixlabel.parts.classifiers.context_network import ContextNetwork
@@ -40,16 +40,16 @@ def scene(seed, shape=(60, 72)):
 
 def fit_encoders(choice, images):
     def fit(part):
-        descriptors = [part_class(cue.kind)(**cue.settings) for cue in part.inputs.values()]
+        descriptors = [descriptor(cue.kind, cue.settings) for cue in part.inputs.values()]
         samples = [np.concatenate([sample(cue, image, 0) for image in images]) for cue in descriptors]
-        return part_class(part.kind).fit(descriptors, samples, **part.settings)
+        return part_class(part.kind).fit(descriptors, samples, part.settings)
 
     return {name: fit(part) for name, part in choice.part().inputs.items()}
 
 
 def example(encoders, image, labels):
     codes = {name: encode(encoder, image) for name, encoder in encoders.items()}
-    return Example(codes | {"image": Grid(image, 1)}, Window.whole(image.shape), labels)
+    return Example(Codes.of(codes | {"image": Grid(image, 1)}), Window.whole(image.shape), labels)
 
 
 def training_set(examples):
@@ -58,11 +58,11 @@ def training_set(examples):
 
 
 def fit(examples, **keys):
-    return ContextNetwork.fit(training_set(examples), **Combined(**SMALL | keys).part().settings)
+    return ContextNetwork.fit(training_set(examples), Combined(**SMALL | keys).part().settings)
 
 
 def fit_prior(examples):
-    return ScenePrior.fit(training_set(examples), **Scene(fisher_words=4).part().settings)
+    return ScenePrior.fit(training_set(examples), Scene(fisher_words=4).part().settings)
 
 
 def scores(classifier, example):
@@ -167,7 +167,7 @@ def test_the_prior_knows_what_an_image_holds_and_where(prior, new):
 
 
 def test_a_handful_of_images_gives_no_prior(training, new):
-    prior = fit_prior(training[:3]).calibrated([], presence=True, position=True)
+    prior = fit_prior(training[:3]).calibrated([], SceneCalibration())
     assert not prior.log_prior(new[0].codes).any()
 
 
@@ -179,7 +179,9 @@ def undecided(example):
 
 def test_calibration_keeps_what_helps_and_drops_what_misleads(prior, new):
     def weights(examples, presence=True):
-        return prior.calibrated(list(map(undecided, examples)), presence=presence, position=True).weights
+        return prior.calibrated(
+            list(map(undecided, examples)), SceneCalibration(scene_presence=presence)
+        ).weights
 
     assert (weights(new) > 0.5).all()
     assert weights(new, presence=False)[0] == 0

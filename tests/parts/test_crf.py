@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from pixlabel.config.methods.crf import Crf
 from pixlabel.core.grid import VOID, Grid, Scores, Window, cells, tiles
-from pixlabel.core.protocols import CONSISTENCY_MARGIN, ScoredExample
+from pixlabel.core.protocols import CONSISTENCY_MARGIN, Codes, ScoredExample
 from pixlabel.io import storage
 from pixlabel.parts.consistency.crf import DenseCrf, Kernels, square_around
 
 SETTINGS = Crf().part().settings
-IDLE = DenseCrf.fit([], **SETTINGS)
+IDLE = DenseCrf.fit([], SETTINGS)
 STRONG = replace(IDLE, appearance_weight=6.0, smoothness_weight=3.0)
 COLOURS = np.array([[40, 120, 40], [150, 90, 60], [90, 110, 200]])
 
@@ -28,11 +28,13 @@ def example(labels, *, noise, colours=COLOURS):
     image = (colours[labels] + rng.integers(-15, 16, (*labels.shape, 3))).astype(np.uint8)
     values = (np.eye(3)[labels] + noise * rng.standard_normal(image.shape)).astype(np.float32)
     window = Window.whole(labels.shape)
-    return ScoredExample({"image": Grid(image, 1)}, window, labels, Scores(values, 1, np.arange(3), window))
+    return ScoredExample(
+        Codes.of({"image": Grid(image, 1)}), window, labels, Scores(values, 1, np.arange(3), window)
+    )
 
 
 def smoothed(crf, example):
-    return crf(example.scores, example.codes["image"].values)
+    return crf(example.scores, example.codes)
 
 
 def test_agrees_with_exact_mean_field():
@@ -65,12 +67,12 @@ def test_tiles_agree_with_the_whole_image():
     for core in tiles(image.shape, 160):
         padded = core.grown(CONSISTENCY_MARGIN, image.shape)
         scores = replace(whole.scores, values=whole.scores.values[padded.slices()], window=padded)
-        tiled[core.slices()] = STRONG(scores, image[padded.slices()]).labels()[core.within(padded).slices()]
+        tiled[core.slices()] = STRONG(scores, whole.codes).labels()[core.within(padded).slices()]
     assert (tiled == smoothed(STRONG, whole).labels()).mean() > 0.999
 
 
 def test_fitted_weights_remove_noise():
-    crf = DenseCrf.fit([example(blobs((60, 60), 0), noise=1.0)], **SETTINGS)
+    crf = DenseCrf.fit([example(blobs((60, 60), 0), noise=1.0)], SETTINGS)
     new = example(blobs((60, 60), 1), noise=1.0)
     assert (new.scores.labels() == new.labels).mean() < 0.7
     assert (smoothed(crf, new).labels() == new.labels).mean() > 0.97
@@ -80,7 +82,7 @@ def test_weights_stay_zero_where_smoothing_would_erase_thin_lines():
     labels = np.zeros((60, 60), np.uint8)
     labels[::20] = 1
     lines = example(labels, noise=0.2, colours=np.full((3, 3), 100))
-    crf = DenseCrf.fit([lines], **SETTINGS)
+    crf = DenseCrf.fit([lines], SETTINGS)
     assert not (smoothed(STRONG, lines).labels() == 1).any()
     assert crf == IDLE
     assert smoothed(crf, lines) is lines.scores
@@ -88,7 +90,7 @@ def test_weights_stay_zero_where_smoothing_would_erase_thin_lines():
 
 def test_examples_without_labels_give_no_weights():
     unlabelled = replace(example(blobs((9, 9), 0), noise=1.0), labels=np.full((9, 9), VOID, np.uint8))
-    assert DenseCrf.fit([unlabelled], **SETTINGS) == IDLE
+    assert DenseCrf.fit([unlabelled], SETTINGS) == IDLE
 
 
 def test_coarse_scores_snap_to_the_edge_in_the_image():
@@ -98,7 +100,7 @@ def test_coarse_scores_snap_to_the_edge_in_the_image():
     values = truth.scores.values[2::5, 1::5, :2]
     scores = Scores(values, 5, np.array([4, 7]), truth.window)
     assert (scores.labels() != np.array([4, 7])[labels]).any()
-    assert (STRONG(scores, truth.codes["image"].values).labels() == np.array([4, 7])[labels]).all()
+    assert (STRONG(scores, truth.codes).labels() == np.array([4, 7])[labels]).all()
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.sampled_from([1, 5]), st.sampled_from([IDLE, STRONG]))
@@ -108,7 +110,7 @@ def test_any_size_gives_probabilities_at_every_pixel(height, width, stride, crf)
     values[0, 0, 1] = -np.inf
     before = values.copy()
     scores = Scores(values, stride, np.arange(3), Window(0, 0, height, width))
-    result = crf(scores, np.zeros((height, width, 3), np.uint8))
+    result = crf(scores, Codes.of({"image": Grid(np.zeros((height, width, 3), np.uint8), 1)}))
     assert result.stride == 1
     np.testing.assert_allclose(result.probabilities(3).sum(axis=2), np.ones((height, width)), atol=1e-5)
     np.testing.assert_array_equal(values, before)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from pixlabel.core.grid import Grid, Window
+from pixlabel.core.protocols import Codes
 from pixlabel.core.threads import using_threads
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.kmeans import kmeans, nearest
@@ -32,7 +33,7 @@ class Blur:
 
 def test_the_prior_is_stretched_over_the_whole_image_whatever_the_window():
     prior = np.random.default_rng(0).random((3, 4, 2), np.float32)
-    codes, window = {"image": Grid(np.zeros((30, 50, 3)), 1)}, Window(7, 20, 30, 41)
+    codes, window = Codes.of({"image": Grid(np.zeros((30, 50, 3)), 1)}), Window(7, 20, 30, 41)
     scores = infer(Fixed(np.zeros((30, 50, 2), np.float32)), prior, codes, window)
     np.testing.assert_allclose(scores.values, cv2.resize(prior, (50, 30))[window.slices()], atol=1e-5)
 

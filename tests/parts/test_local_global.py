@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from pixlabel.config.methods.chi2 import Chi2
+from pixlabel.config.methods.chi2 import Chi2, WordSettings
 from pixlabel.config.methods.local_global import LocalGlobal
 from pixlabel.config.methods.neighbourhood import NeighbourhoodProduct
 from pixlabel.core.grid import VOID, Grid, Scores, Window
-from pixlabel.core.protocols import Example, ScoredExample, TrainingSet
+from pixlabel.core.protocols import Codes, Example, ScoredExample, TrainingSet
 from pixlabel.features.hsv_lbp import HsvLbp
 from pixlabel.features.rootsift import RootSift
 from pixlabel.parts.classifiers.local_svm import LocalSvm, Regions
@@ -24,7 +24,9 @@ def example_of(labels, seed=0):
     rng = np.random.default_rng(seed)
     image = (COLOURS[labels % 4] + rng.integers(0, 30, (*labels.shape, 3))).astype(np.uint8)
     words = 2 * (labels[::8, ::8, None] % 4) + rng.integers(0, 2, (*labels[::8, ::8].shape, 4))
-    codes = {"image": Grid(image, 1), "hsv_lbp": Grid(HsvLbp(18, 3, 3)(image), 1), "words": Grid(words, 8)}
+    codes = Codes.of(
+        {"image": Grid(image, 1), "hsv_lbp": Grid(HsvLbp(18, 3, 3)(image), 1), "words": Grid(words, 8)}
+    )
     return Example(codes, Window.whole(labels.shape), labels)
 
 
@@ -44,7 +46,7 @@ def training():
 
 @pytest.fixture(scope="module")
 def local(training):
-    return LocalSvm.fit(training, **LOCAL.settings).calibrated([halves(2, 0, 50)], **LOCAL.calibration)
+    return LocalSvm.fit(training, LOCAL.settings).calibrated([halves(2, 0, 50)], LOCAL.calibration)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
@@ -74,7 +76,7 @@ def test_local_scores_do_not_depend_on_the_window(local, window):
 
 def test_local_svm_uses_every_region_until_memory_runs_short(training, local, caplog):
     assert local.sizes.sum() == 12 * 9 * 13
-    sampled = LocalSvm.fit(training, **LOCAL.settings | {"memory_mb": 1})
+    sampled = LocalSvm.fit(training, LocalGlobal(memory_mb=1).part().settings)
     assert 0 < sampled.sizes.sum() < local.sizes.sum()
     assert "memory budget" in caplog.text
 
@@ -84,7 +86,7 @@ def test_two_strokes_of_one_pixel_are_enough():
     strokes = np.full_like(whole.labels, VOID)
     strokes[:, [10, 50]] = 0, 3
     scribbled = [Example(whole.codes, whole.window, strokes)]
-    svm = LocalSvm.fit(training_set(scribbled), **LOCAL.settings).calibrated(scribbled, **LOCAL.calibration)
+    svm = LocalSvm.fit(training_set(scribbled), LOCAL.settings).calibrated(scribbled, LOCAL.calibration)
     assert (
         svm.log_probabilities(whole.codes, whole.window).argmax(axis=2) == whole.labels[::5, ::5]
     ).mean() > 0.9
@@ -93,14 +95,14 @@ def test_two_strokes_of_one_pixel_are_enough():
 @pytest.mark.parametrize("labels", [[[2]], [[0] * 5 + [2]]])
 def test_one_tiny_image_trains_both_models(labels):
     example = example_of(np.uint8(labels))
-    svm = LocalSvm.fit(training_set([example]), **LOCAL.settings).calibrated([example], **LOCAL.calibration)
-    prior = GlobalSvm.fit(training_set([example]), **GLOBAL.settings).calibrated([], **GLOBAL.calibration)
+    svm = LocalSvm.fit(training_set([example]), LOCAL.settings).calibrated([example], LOCAL.calibration)
+    prior = GlobalSvm.fit(training_set([example]), GLOBAL.settings).calibrated([], GLOBAL.calibration)
     assert np.isfinite(svm.log_probabilities(example.codes, example.window)[..., 2]).all()
     assert not prior.log_prior(example.codes).any()
 
 
 def test_the_prior_prefers_the_classes_that_the_image_holds(training):
-    prior = GlobalSvm.fit(training, **GLOBAL.settings).calibrated([], **GLOBAL.calibration)
+    prior = GlobalSvm.fit(training, GLOBAL.settings).calibrated([], GLOBAL.calibration)
     log_prior = prior.log_prior(halves(0, 3, 99).codes)
     assert (log_prior.shape, log_prior.dtype) == ((1, 1, 4), np.float32)
     assert np.isfinite(log_prior).all()
@@ -116,8 +118,8 @@ def test_calibration_turns_down_a_prior_that_misleads(training):
             for seen, label in zip((2, 3), truth, strict=True)
         ]
         return (
-            GlobalSvm.fit(training, **GLOBAL.settings)
-            .calibrated(examples * 10, weight=None, correction=1)
+            GlobalSvm.fit(training, GLOBAL.settings)
+            .calibrated(examples * 10, Chi2(global_weight=None).part().calibration)
             .weight
         )
 
@@ -127,7 +129,7 @@ def test_calibration_turns_down_a_prior_that_misleads(training):
 
 def test_words_are_the_nearest_centres():
     sift, image = RootSift(8, (2, 3)), np.random.default_rng(0).integers(0, 256, (50, 70, 3), np.uint8)
-    words = Words.fit([sift], [sift(image).reshape(-1, 2, 128)], words=10, seed=0)
+    words = Words.fit([sift], [sift(image).reshape(-1, 2, 128)], WordSettings(words=10))
     distances = np.linalg.norm(sift(image)[..., None, :] - words.centres, axis=-1)
     assert words(image).dtype == np.uint16
     np.testing.assert_array_equal(words(image), distances.argmin(axis=-1))

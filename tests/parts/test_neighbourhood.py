@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pixlabel.config.methods.neighbourhood import NeighbourhoodSettings
 from pixlabel.core.grid import Scores, Window
 from pixlabel.parts.consistency.neighbourhood import Neighbourhood
 
@@ -9,7 +10,7 @@ from pixlabel.parts.consistency.neighbourhood import Neighbourhood
 def smoothed(values, stride):
     window = Window(0, 0, values.shape[0] * stride, values.shape[1] * stride)
     scores = Scores(values.astype(np.float32), stride, np.arange(values.shape[2]), window)
-    return Neighbourhood.fit([], size=3, region_size=5)(scores, np.zeros((*window.shape, 3), np.uint8)).values
+    return Neighbourhood.fit([], NeighbourhoodSettings())(scores, None).values
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

@@ -3,7 +3,7 @@ import pytest
 
 from pixlabel.config.methods.dinov2 import Dinov2
 from pixlabel.core.grid import VOID, Grid, Window, cell_counts, tiles
-from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.io import storage
 from pixlabel.parts.classifiers.patch_network import PatchNetwork, draw
 
@@ -23,14 +23,14 @@ def scene(seed, classes=3, shape=(200, 230)):
         "image": Grid(np.zeros((*shape, 3), np.uint8), 1),
         "tokens": Grid(tokens.astype(np.float16), STRIDE),
     }
-    return Example(codes, Window.whole(shape), labels)
+    return Example(Codes.of(codes), Window.whole(shape), labels)
 
 
 def fit(examples, classes, **keys):
     pixels = np.array([np.bincount(e.labels.ravel(), minlength=256)[:classes] for e in examples])
     training = TrainingSet(examples, pixels, np.array([e.labels.size for e in examples]))
     return PatchNetwork.fit(
-        training, **Dinov2(**{"head_steps": 200, "pixel_samples": 5000} | keys).part().settings
+        training, Dinov2(**{"head_steps": 200, "pixel_samples": 5000} | keys).part().settings
     )
 
 

@@ -1,21 +1,16 @@
 import numpy as np
 import pytest
 
+from pixlabel.config.methods.pixel_network import PixelNetworkSettings
 from pixlabel.core.grid import VOID, Grid, Window, cells
-from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import using_threads
 from pixlabel.learn.network import Network
-from pixlabel.parts.classifiers.pixel_head import (
-    PixelHead,
-    best_blend,
-    coarse_window,
-    inputs_at,
-    sample_pixels,
-    sampling_rates,
-)
+from pixlabel.learn.sampling import sample_pixels, sampling_rates
+from pixlabel.parts.classifiers.pixel_head import PixelHead, best_blend, coarse_window, inputs_at
 
 STRIDE = 10
-SETTINGS = {"samples": 5000, "steps": 200, "balance": 0.4, "memory_mb": 100, "seed": 0}
+SETTINGS = {"pixel_samples": 5000, "head_steps": 200, "memory_mb": 100}
 
 
 def scene(seed, shape=(90, 120)):
@@ -26,11 +21,13 @@ def scene(seed, shape=(90, 120)):
     labels = side[..., 0].repeat(STRIDE, 0).repeat(STRIDE, 1)[: shape[0], : shape[1]].astype(np.uint8)
     labels[rng.integers(shape[0], size=4)] = 3
     image = (rng.integers(100, 140, (*shape, 3)) - 70 * (labels == 3)[..., None]).astype(np.uint8)
-    return Example({"image": Grid(image, 1), "side": Grid(side, STRIDE)}, Window.whole(shape), labels)
+    return Example(
+        Codes.of({"image": Grid(image, 1), "side": Grid(side, STRIDE)}), Window.whole(shape), labels
+    )
 
 
 def side_over(example, window):
-    return example.codes["side"].over(coarse_window(window, example.codes["image"].values.shape, STRIDE))
+    return example.codes["side"].over(coarse_window(window, example.codes.shape, STRIDE))
 
 
 def coarse(_, example):
@@ -40,7 +37,7 @@ def coarse(_, example):
 def fit(examples, classes=4, **settings):
     pixels = np.array([np.bincount(e.labels.ravel(), minlength=256)[:classes] for e in examples])
     training = TrainingSet(examples, pixels, np.array([e.labels.size for e in examples]))
-    return PixelHead.fit(training, coarse, STRIDE, **SETTINGS | settings)
+    return PixelHead.fit(training, coarse, STRIDE, PixelNetworkSettings(**SETTINGS | settings))
 
 
 def scores(head, example, window=None):
@@ -88,11 +85,11 @@ def test_training_does_not_depend_on_the_threads(head):
 
 def test_trains_on_one_pixel():
     example = scene(0, (1, 1))
-    assert scores(fit([example], steps=5), example).argmax(axis=2) == example.labels
+    assert scores(fit([example], head_steps=5), example).argmax(axis=2) == example.labels
 
 
 def test_says_when_memory_limits_the_sample(caplog):
-    fit([scene(0)], memory_mb=1, steps=1)
+    fit([scene(0)], memory_mb=1, head_steps=1)
     assert "memory budget" in caplog.text
 
 

@@ -8,8 +8,8 @@ from scipy.special import log_softmax
 
 from pixlabel.config.methods.textonboost import TextonBoost
 from pixlabel.core.grid import VOID, Grid, Window
-from pixlabel.core.protocols import Example, TrainingSet
-from pixlabel.core.registry import CUES, part_class
+from pixlabel.core.protocols import Codes, Example, TrainingSet
+from pixlabel.core.registry import CUES, descriptor
 from pixlabel.learn.texton_search import whitening
 from pixlabel.parts.classifiers.layout_boost import LayoutBoost
 from pixlabel.parts.encoders.textons import Textons
@@ -28,9 +28,9 @@ class Redness:
 
 def fit_textons(image, extra=(), **keys):
     part = TextonBoost(**keys).part().inputs["textons"]
-    cues = [*(part_class(cue.kind)(**cue.settings) for cue in part.inputs.values()), *extra]
+    cues = [*(descriptor(cue.kind, cue.settings) for cue in part.inputs.values()), *extra]
     samples = [cue(image).reshape(image.size // 3, -1) for cue in cues]
-    return Textons.fit(cues, samples, **part.settings), np.hstack(samples)
+    return Textons.fit(cues, samples, part.settings), np.hstack(samples)
 
 
 @pytest.mark.parametrize(
@@ -74,14 +74,14 @@ def scene(seed, shape=(63, 88)):
         np.uint8([0, 2, 3])[np.digitize(np.arange(shape[1]), [start, start + 20])], (shape[0], 1)
     )
     texton_map = np.uint8(rng.integers(2, size=shape) + 2 * (labels == 2))
-    return Example({"textons": Grid(texton_map, 1)}, Window.whole(shape), labels)
+    return Example(Codes(shape, {"textons": Grid(texton_map, 1)}.__getitem__), Window.whole(shape), labels)
 
 
 def fit_boost(examples, **keys):
     class_pixels = np.array([np.bincount(each.labels.ravel(), minlength=256)[:4] for each in examples])
     training = TrainingSet(examples, class_pixels, np.array([each.labels.size for each in examples]))
     choice = TextonBoost(**{"textons": 4, "rounds": 20, "candidates": 30} | keys)
-    return LayoutBoost.fit(training, **choice.part().settings)
+    return LayoutBoost.fit(training, choice.part().settings)
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from pixlabel.api.stages import images
 from pixlabel.config.dataset import Dataset
 from pixlabel.config.experiment import ExperimentKeys
 from pixlabel.config.methods.catalogue import CHOICES
-from pixlabel.config.project import Configuration
+from pixlabel.config.project import Configuration, parse
 from pixlabel.core.errors import InputError
 from pixlabel.pipeline.planning import source
 from pixlabel.pipeline.planning.plan import Plan
@@ -114,7 +115,7 @@ def base(**keys):
 def rerun(before, after):
     def planned(config):
         pending(config)
-        publications = Plan(config, await_survey=str).publications([OWN]).values()
+        publications = Plan(parse(config)).publications([OWN]).values()
         return {(task.step, task.key) for task in with_upstream(publications)}
 
     return {step for step, _ in planned(after) - planned(before)} - {"publish", "report"}
@@ -210,7 +211,7 @@ def test_a_new_image_recomputes_no_other_images_features_and_a_removed_one_leave
 )
 def test_changed_library_code_reruns_the_steps_that_use_it(file, steps, folder, monkeypatch):
     def planned():
-        for cached in (source.imported, source._imports, source._module_digest):
+        for cached in (source._source_digest, source._path, source._imports, source._module_digest):
             cached.cache_clear()
         return {(task.step, task.key) for task in pending(base()) if task.step not in ("publish", "report")}
 
@@ -255,3 +256,65 @@ def test_an_image_that_changes_during_a_run_poisons_nothing(folder):
     edit_keeping_its_date(folder / "images/000.png")
     with pytest.raises(InputError, match=r"000\.png changed during the run"):
         finish(tasks)
+
+
+@pytest.mark.parametrize("key", ["split", "images", "masks"])
+def test_the_users_own_files_count_in_a_built_in_dataset(key, folder):
+    def survey_key():
+        plan = Plan(
+            parse({"datasets": {"d": {"base": "demo", key: own}}, "experiments": {"a": {"dataset": "d"}}})
+        )
+        return plan.surveys([OWN])[0].key
+
+    own = {"test": "mine.txt"} if key == "split" else key
+    (folder / "mine.txt").write_text("synthetic_00")
+    before = survey_key()
+    assert survey_key() == before
+    (folder / "mine.txt").write_text("synthetic_01") if key == "split" else edit_keeping_its_date(
+        folder / key / "000.png"
+    )
+    assert survey_key() != before
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import pixlabel.learn.coupling",
+        "import os, pixlabel.learn.coupling as other",
+        "from . import coupling",
+        "from ..learn.coupling import couple",
+        "from pixlabel.learn import (  # a comment (with brackets)\n    coupling,\n)",
+        "from pixlabel.learn import \\\n    coupling",
+        "def later():\n    try: pass\n    except OSError: x = 1; from pixlabel.learn.coupling import couple",
+    ],
+)
+def test_every_form_of_import_is_followed(statement, folder, monkeypatch):
+    for module, text in {
+        "learn/__init__": "",
+        "learn/coupling": "",
+        "learn/other": "",
+        "learn/first": statement,
+    }.items():
+        (folder / "package/learn").mkdir(parents=True, exist_ok=True)
+        (folder / f"package/{module}.py").write_text(f'"""\nfrom pixlabel.learn import other\n"""\n{text}\n')
+    monkeypatch.setattr(source, "PACKAGE", folder / "package")
+    for name in ("_path", "_imports"):
+        monkeypatch.setattr(source, name, getattr(source, name).__wrapped__)
+    assert source.imported(["pixlabel.learn.first"]) == {
+        f"pixlabel.learn{name}" for name in ("", ".first", ".coupling")
+    }
+
+
+@pytest.mark.parametrize(
+    ("keys", "decoding"),
+    [
+        ({"consistency": "neighbourhood", "prior": "scene", "fisher_words": 2}, {"features", "encode"}),
+        ({"method": "scikit_image"}, {"train", "infer"}),
+    ],
+)
+def test_only_steps_that_look_at_pixels_decode_images(keys, decoding, monkeypatch):
+    seen, read_image = set(), images.read_image
+    monkeypatch.setattr(images, "read_image", lambda *given: seen.add(task.step) or read_image(*given))
+    for task in pending(configuration(**keys)):
+        finish([task])
+    assert seen == decoding

@@ -1,6 +1,7 @@
 """The workflow through Snakemake itself: reruns, faults and neighbours."""
 
 import contextlib
+import inspect
 import json
 import os
 import re
@@ -13,6 +14,7 @@ import time
 
 import pytest
 from filelock import FileLock
+from snakemake.scheduling.job_scheduler import JobScheduler
 
 from pixlabel import load
 from support import ROOT, configuration, labels_in, pixlabel, read, save, write_configuration, write_dataset
@@ -117,12 +119,34 @@ def test_after_a_kill_and_a_full_disk_the_same_command_finishes(moved, built):
     assert labels_in(moved / LABELS) == labels_in(built / LABELS)
 
 
-def test_a_second_run_in_the_same_folder_is_refused(moved):
-    shutil.rmtree(moved / "results/one")
+def snapshot(folder):
+    return {path: path.stat().st_mtime_ns for path in (folder / "results").rglob("*") if path.name != "lock"}
+
+
+def test_a_dry_run_or_a_refused_run_changes_nothing(moved):
+    next(moved.glob("results/cache/vocabulary/*/part.h5")).write_bytes(b"damaged")
+    other = ["--config", "experiments={one: {rounds: 3}}"]
     with FileLock(moved / "results/.pixlabel/lock"):
-        done = run(moved, check=False)
-    assert done.returncode == 1
-    assert "Another pixlabel run" in done.text
+        before = snapshot(moved)
+        assert steps(run(moved, "--dry-run", *other)) >= {"vocabulary", "encode", "train", "publish"}
+        assert "survey" in run(moved, "--forceall", "--dag").stdout
+        refused = run(moved, *other, check=False)
+        assert snapshot(moved) == before
+    assert refused.returncode == 1
+    assert "Another pixlabel run" in refused.text
+
+
+def test_a_forced_rule_takes_its_successors_along(moved):
+    assert steps(run(moved, "--forcerun", "calibrate")) == {
+        *("calibrate", "infer", "consistency", "metrics", "export", "report", "publish")
+    }
+
+
+def test_a_published_file_that_is_asked_for_by_path_is_mended_with_its_neighbours(moved, built):
+    run(moved, "results/one/metrics.json")
+    next((moved / LABELS).iterdir()).unlink()
+    assert steps(run(moved, "results/one/metrics.json")) == {"publish"}
+    assert labels_in(moved / LABELS) == labels_in(built / LABELS)
 
 
 def test_a_failed_check_names_every_file_on_the_terminal_and_finishes_nothing(tmp_path):
@@ -183,13 +207,52 @@ def test_a_built_in_target_replaces_the_configurations_experiments(target, tmp_p
     assert "demo" not in planned
 
 
-def test_only_jobs_that_run_a_backbone_ask_for_a_gpu(moved):
-    write_configuration(moved, configuration("dinov2", label="images") | {"gpus": 1})
-    (moved / "Snakefile").write_text(
-        f"include: {str(ROOT / 'Snakefile')!r}\n"
-        "onstart:\n"
-        "    print(*{job.name for job in workflow.dag.jobs if job.resources.get('gpu')}, flush=True)\n"
-        "    os._exit(0)\n"
+def test_config_without_a_file_builds_only_what_it_asks_for(tmp_path):
+    write_dataset(tmp_path)
+    words = [f"{key}={json.dumps(value)}" for key, value in configuration().items()]
+    planned = run(tmp_path, "--dry-run", "--config", *words).text
+    assert "survey: bands" in planned
+    assert "demo" not in planned
+
+
+@pytest.mark.parametrize("named", [["--configfile", "config.yaml"], []])
+def test_snakemake_itself_names_the_fault_of_a_config_file(named, tmp_path):
+    (tmp_path / "config.yaml").write_text("experiments:\n  a: {dataset: demo}\n", encoding="utf-16")
+    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", "1", *named]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert (
+        done.stderr.splitlines()[-1]
+        == "Error: config.yaml, line 1: this is not UTF-8. Save the file as UTF-8."
     )
-    asking = subprocess.check_output([sys.executable, "-m", "snakemake", "--cores", "1", "all"], cwd=moved)
-    assert set(asking.split()) == {b"features", b"label"}
+    assert "Traceback" not in done.stderr
+
+
+def test_snakemakes_scheduler_still_has_the_limiter_that_we_take_away():
+    source = inspect.getsource(JobScheduler)
+    assert "self.job_rate_limiter = " in source
+    assert source.count("self.job_rate_limiter is") == 2  # it is tested before each use
+
+
+def test_pruning_keeps_what_a_named_target_uses(moved):
+    study = configuration(rounds=3)
+    keys = study["experiments"]["one"]
+    (moved / "study.smk").write_text(
+        "from pixlabel.config.studies import STUDIES, Study\n"
+        f"STUDIES['splits'] = Study({{'other': {keys!r}}}, {study['datasets']!r}, ())\n"
+        f"include: {str(ROOT / 'Snakefile')!r}\n"
+    )
+    command = [sys.executable, "-m", "snakemake", "-s", "study.smk", "--cores", "2"]
+    subprocess.run([*command, "prune", "results/other/model.h5"], cwd=moved, check=True)
+    (kept,) = moved.glob("results/cache/train/*/job.json")
+    assert json.loads(kept.read_text())["arguments"]["settings"]["keys"]["rounds"] == 3
+
+
+def test_a_file_that_is_asked_for_by_path_follows_the_configuration(moved):
+    def rounds(*words):
+        run(moved, "results/one/model.h5", *words)
+        return json.loads(load(moved / "results/one/model.h5").configuration)["rounds"]
+
+    assert rounds("--config", "experiments={one: {rounds: 3}}") == 3
+    next(moved.glob("results/cache/features/images-*/*.h5")).unlink()
+    assert rounds() == 12

@@ -55,7 +55,8 @@ def with_masks(masks, shape=SHAPE):
 
 def run(**settings):
     dataset = Dataset(**{"images": "images", "masks": "masks", "split": TRAIN_ONLY} | settings)
-    return survey(dataset, {path: f"digest of {path}" for path in inventory(dataset)}, Path("truth"))
+    inventory(dataset)
+    return survey(dataset, Path("truth"))
 
 
 def truths(found):

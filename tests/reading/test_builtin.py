@@ -4,6 +4,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -32,7 +33,8 @@ GOOD, WRONG = packed(MEMBERS), packed(MEMBERS | {"v2/GroundTruth/1_1_s_GT.bmp": 
 
 
 def expect(monkeypatch, port):
-    digest = download.content_digest(Path(save("reference.zip", GOOD)))
+    digest = download.content_digest(Path(save("reference.zip", GOOD)), is_zip=True)
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setattr(
         download, "DOWNLOADS", {"msrc9": (download.Download(f"http://127.0.0.1:{port}/a.zip", digest),)}
     )

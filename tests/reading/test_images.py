@@ -13,7 +13,8 @@ from PIL import Image, ImageOps
 from pixlabel.core.errors import InputError
 from pixlabel.io.decoding import opened
 from pixlabel.io.depth import common_scale, eight_bits
-from pixlabel.io.images import as_rgb, read_image
+from pixlabel.io.images import read_image
+from pixlabel.io.in_memory import InMemory
 from pixlabel.io.reading import Reading
 from reading.drawn_sets import BANDS, paletted, photo, refusal, run, save
 
@@ -71,7 +72,7 @@ def test_a_widened_picture_gives_the_same_pixels(pixels, form):
     found, expected = run(), as_rgb(pixels, PLAIN)
     for reading in (found.reading, PLAIN):
         assert np.array_equal(read_image(found.samples[0].image, reading), expected)
-        assert np.array_equal(as_rgb(deep, reading), expected)
+        assert np.array_equal(read_image(InMemory(deep), reading), expected)
 
 
 def test_twelve_bits_share_one_scale_that_a_hot_pixel_does_not_move():
@@ -90,7 +91,7 @@ def test_twelve_bits_share_one_scale_that_a_hot_pixel_does_not_move():
 
 def test_a_brighter_image_is_not_clipped(caplog):
     ramp = np.arange(0, 12000, 100, dtype=np.uint16)[None]
-    levels = as_rgb(ramp, Reading(white=4095))[0, :, 0].astype(int)
+    levels = read_image(InMemory(ramp), Reading(white=4095))[0, :, 0].astype(int)
     assert (np.diff(levels) >= 0).all()
     assert len(set(levels[ramp[0] > 4095])) > 30
     assert "beyond the training images' range" in caplog.text
@@ -112,7 +113,7 @@ def test_the_scale_holds_any_range_and_uses_much_of_it(low, high):
 
 def test_floats_of_another_scale_are_refused():
     with pytest.raises(InputError, match="values up to 1, but the training images go to 4095"):
-        as_rgb(GREY / 255, Reading(white=4095))
+        read_image(InMemory(GREY / 255), Reading(white=4095))
     for name, pixels in {"a": GREY * np.uint16(16), "b": GREY / np.float32(255)}.items():
         save(f"images/{name}.tif", pixels)
         save(f"masks/{name}.png", BANDS)
@@ -130,7 +131,7 @@ def test_bands_need_channels(layout, count):
         read_image("a.tif", PLAIN)
     reading = Reading(channels=(count - 1, 0, 1))
     assert np.array_equal(read_image("a.tif", reading), bands[..., reading.channels])
-    assert np.array_equal(as_rgb(bands, reading), bands[..., reading.channels])
+    assert np.array_equal(read_image(InMemory(bands), reading), bands[..., reading.channels])
     assert np.array_equal(read_image("a.tif", Reading(channels=(1,))), bands[..., [1, 1, 1]])
     with pytest.raises(InputError, match="asks for band 7"):
         read_image("a.tif", Reading(channels=(7,)))
@@ -179,3 +180,7 @@ def test_truncated_and_empty_files_are_named(suffix, kept):
     save(f"images/a.{suffix}", content[: int(kept * len(content))])
     save("masks/a.png", BANDS)
     assert refusal().startswith(f"images/a.{suffix} " + ("cannot be read" if kept else "is empty"))
+
+
+def as_rgb(array, reading):
+    return read_image(InMemory(array), reading)

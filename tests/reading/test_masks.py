@@ -8,7 +8,7 @@ from PIL import Image
 
 from pixlabel.core.grid import VOID
 from pixlabel.datasets.masks import mask as masks
-from pixlabel.datasets.survey import summary
+from pixlabel.datasets.summary import summary
 from reading.drawn_sets import BANDS, COLOURS, paletted, photo, refusal, run, save, truths, with_masks
 
 HALVES = (BANDS > 0).astype(np.uint8)
@@ -136,7 +136,7 @@ def test_noise_makes_no_classes(damage, colours, declare):
     assert len(found.classes) == len(colours)
     assert (result == labels).mean() > 0.9
     assert ((result != labels) & (result != VOID)).mean() < 0.01
-    assert "Mask noise" in summary(found)
+    assert "Mask noise" in found.notes[0]
 
 
 def test_a_few_strays_go_to_their_class():
@@ -223,7 +223,7 @@ def test_what_cannot_train_is_left_out_and_listed():
         "all void: blank",
         "void value 77",
     ):
-        assert part in summary(found)
+        assert part in "\n".join([summary(found), *found.notes])
     assert "needs two" in refusal(void=[0, 1])
     assert "No image with labelled pixels" in refusal(void=[0, 1, 2])
 

@@ -7,6 +7,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems
 from pixlabel.datasets.inventory import find_images, inventory
 from pixlabel.datasets.pairing import pair
+from pixlabel.io.digests import file_digest
 from reading.drawn_sets import BANDS, photo, refusal, run, save, with_masks
 
 
@@ -116,7 +117,7 @@ def test_odd_names_work_and_litter_is_ignored():
         split={"train": save("all.txt", "\n".join(names)), "validation": 0},
     )
     assert [sample.name for sample in found.samples] == sorted(names)
-    assert all(sample.image_digest == f"digest of {sample.image}" for sample in found.samples)
+    assert all(sample.file_digest == file_digest(sample.image) for sample in found.samples)
     assert not found.notes
 
 

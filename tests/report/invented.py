@@ -38,7 +38,7 @@ class Dataset:
             write_labels(folder / f"{index}.png", labels, colours.tolist())
             pixels = tuple(np.bincount(labels[:-1].ravel(), minlength=len(classes)).tolist())
             samples.append(
-                Sample(image_name, str(photo), f"d{index}", str(index), split, HEIGHT, WIDTH, pixels)
+                Sample(image_name, str(photo), "", f"d{index}", str(index), split, HEIGHT, WIDTH, pixels)
             )
         survey = Survey(tuple(classes), tuple(map(tuple, colours.tolist())), Reading(), tuple(samples), ())
         return cls(name, folder, survey)

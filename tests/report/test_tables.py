@@ -35,7 +35,7 @@ def test_percentages():
 
 def test_a_table_in_three_formats(tmp_path):
     rows = [{"name": "=a_b&c|d", "gain": Decimal("-1.50")}, {"name": 'x,"y"', "count": 3}]
-    Table(Caption("Title", "5% more"), rows).write(tmp_path, "t")
+    Table.of(Caption("Title", "5% more"), rows).write(tmp_path, "t")
     text = {path.suffix: path.read_text() for path in (tmp_path / "tables").iterdir()}
     assert list(csv.reader(text[".csv"].splitlines())) == [
         ["name", "gain", "count"],

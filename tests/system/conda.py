@@ -13,7 +13,9 @@ PREFIX = os.environ.get("PIXLABEL_CONDA_PREFIX", ROOT / ".snakemake/conda")
 
 def run(command, folder, method="textonboost"):
     write_dataset(folder)
-    write_configuration(folder, configuration(method))
+    config = configuration(method)
+    config["experiments"]["one"].pop("backbone", None)  # the real one
+    write_configuration(folder, config)
     options = ["run", "--cores", "all", "--sdm", "conda", "--conda-prefix", str(PREFIX)]
     done = subprocess.run([*command, *options], cwd=folder, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 0, done.stderr

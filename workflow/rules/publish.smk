@@ -1,35 +1,104 @@
-# Copies from the cache into results/.
+# Copies from the cache into results/. These outputs can be asked for by path.
 
-# For each rule: its folder among the books, and the files that can be asked for by path.
-PUBLICATIONS = {
-    "publish": ("{experiment}", ["{experiment}/metrics.json", "{experiment}/model.h5"]),
-    "publish_report": (".report", ["report.html"]),
-    **{f"publish_{name}": (f".{name}", study.outputs) for name, study in STUDIES.items()},
-}
+PUBLISHED = str(STATE / "publish")
 
-for rule_name, (folder, files) in PUBLICATIONS.items():
 
-    rule:
-        name:
-            rule_name
-        input:
-            publication(folder),
-        output:
-            [published(file) for file in files],
-            receipt=in_publication(folder, "index.json"),
-        log:
-            in_publication(folder, "log.txt"),
-        benchmark:
-            in_publication(folder, "benchmark.tsv")
-        localrule: True
-        conda:
-            str(ROOT / "envs" / "learn.yaml")
-        threads: 1
-        resources:
-            mem_mb=1000,
-        params:
-            launcher=launcher,
-        message:
-            f"publish: {folder.lstrip('.').replace('{', '{wildcards.')}"
-        shell:
-            "{params.launcher:q} 2>&1 | tee {log:q}"
+rule publish:
+    """An experiment's model and scores, and the labels of its test images and its new ones."""
+    input:
+        unpack(plan.publication("{experiment}")),
+    output:
+        model="results/{experiment}/model.h5",
+        metrics=for_report("{experiment}/metrics.json"),
+        index=PUBLISHED + "/{experiment}/index.json",
+    log:
+        PUBLISHED + "/{experiment}/log.txt",
+    localrule: True
+    conda:
+        str(ROOT / "envs/learn.yaml")
+    params:
+        command=plan.command,
+    message:
+        "publish: {wildcards.experiment}"
+    shell:
+        RUN_JOB
+
+
+rule publish_report:
+    """The report, and the tables and curves of sweeps."""
+    input:
+        unpack(plan.publication(".report")),
+    output:
+        page=for_report("report.html"),
+        index=PUBLISHED + "/.report/index.json",
+    log:
+        PUBLISHED + "/.report/log.txt",
+    localrule: True
+    conda:
+        str(ROOT / "envs/learn.yaml")
+    params:
+        command=plan.command,
+    message:
+        "publish: report"
+    shell:
+        RUN_JOB
+
+
+rule publish_papers:
+    """The tables and figures of the target `papers`."""
+    input:
+        unpack(plan.publication(".papers")),
+    output:
+        tables=[for_report(file) for file in STUDIES["papers"].outputs],
+        index=PUBLISHED + "/.papers/index.json",
+    log:
+        PUBLISHED + "/.papers/log.txt",
+    localrule: True
+    conda:
+        str(ROOT / "envs/learn.yaml")
+    params:
+        command=plan.command,
+    message:
+        "publish: papers"
+    shell:
+        RUN_JOB
+
+
+rule publish_splits:
+    """The tables and figures of the target `splits`."""
+    input:
+        unpack(plan.publication(".splits")),
+    output:
+        tables=[for_report(file) for file in STUDIES["splits"].outputs],
+        index=PUBLISHED + "/.splits/index.json",
+    log:
+        PUBLISHED + "/.splits/log.txt",
+    localrule: True
+    conda:
+        str(ROOT / "envs/learn.yaml")
+    params:
+        command=plan.command,
+    message:
+        "publish: splits"
+    shell:
+        RUN_JOB
+
+
+rule publish_comparison:
+    """The tables and figures of the target `comparison`."""
+    input:
+        unpack(plan.publication(".comparison")),
+    output:
+        tables=[for_report(file) for file in STUDIES["comparison"].outputs],
+        index=PUBLISHED + "/.comparison/index.json",
+    log:
+        PUBLISHED + "/.comparison/log.txt",
+    localrule: True
+    conda:
+        str(ROOT / "envs/learn.yaml")
+    params:
+        command=plan.command,
+    message:
+        "publish: comparison"
+    shell:
+        RUN_JOB

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from pixlabel.core.grid import Array, Scores
 from pixlabel.core.scaling import nearest_indices, resized_labels, working_shape
 from pixlabel.core.workload import PIXELS_AT_ONCE, map_images
 from pixlabel.io import storage
+from pixlabel.io.decoding import pixel_count
 from pixlabel.io.escaping import spreadsheet_text
 from pixlabel.io.files import atomically
 from pixlabel.io.label_files import write_labels
@@ -53,7 +54,8 @@ def label_batch(model: Model, images: Mapping[str, str], outputs: Outputs) -> No
         except InputError as error:
             return name, error
 
-    attempts = map_images(attempt, images, lambda name: _pixels(images[name]))
+    # A file whose header Pillow cannot read, such as a many-band TIFF, may well be large.
+    attempts = map_images(attempt, images, lambda name: pixel_count(images[name]) or PIXELS_AT_ONCE)
     outcomes = dict(tqdm(attempts, "Labelling", len(images), unit="image", mininterval=0.5))
     labelled = {name: outcome for name, outcome in sorted(outcomes.items()) if isinstance(outcome, Areas)}
     if labelled:
@@ -64,16 +66,9 @@ def label_batch(model: Model, images: Mapping[str, str], outputs: Outputs) -> No
         )
 
 
-def _pixels(path: str) -> int:
-    """From the header. A file that Pillow cannot open, such as a many-band TIFF, may well be large."""
-    with suppress(Exception), Image.open(path) as picture:
-        return picture.height * picture.width
-    return PIXELS_AT_ONCE
-
-
 def _label_one(model: Model, path: str, files: Mapping[str, Path]) -> Areas:
     image = model.read(path)
-    labels, doubt = np.empty(working_shape(image.shape, model.scale), np.uint8), 0.0
+    labels, uncertainty = np.empty(working_shape(image.shape, model.scale), np.uint8), 0.0
     with ExitStack() as stack:
         if "probabilities" in files:
             file = stack.enter_context(storage.creating(files["probabilities"]))
@@ -81,16 +76,16 @@ def _label_one(model: Model, path: str, files: Mapping[str, Path]) -> Areas:
             chunks = min(256, image.shape[0]), min(256, image.shape[1]), 1
             shape = (*image.shape[:2], len(model.classes))
             stored = file.create_dataset("probabilities", shape, np.float16, chunks=chunks)
-        for verdict in model.verdicts(image):
-            labels[verdict.scores.window.slices()] = verdict.labels
-            doubt += verdict.doubt / labels.size
+        for tile in model.tiles(model.encode(image)):
+            labels[tile.scores.window.slices()] = tile.labels
+            uncertainty += tile.expected_errors / labels.size
             if "probabilities" in files:
-                _store_probabilities(stored, verdict.scores, labels.shape)
+                _store_probabilities(stored, tile.scores, labels.shape)
         labels = resized_labels(labels, image.shape)
         write_labels(files["labels"], labels, model.colours, model.legend)
     if "overlays" in files:
         _write_overlay(files["overlays"], image, labels, np.array(model.colours, np.uint8))
-    return Areas(Image.fromarray(labels).histogram()[: len(model.classes)], doubt)
+    return Areas(Image.fromarray(labels).histogram()[: len(model.classes)], uncertainty)
 
 
 def _store_probabilities(stored: Any, scores: Scores, working: tuple[int, ...]) -> None:
@@ -113,7 +108,10 @@ def _write_overlay(path: Path, image: Array, labels: Array, colours: Array) -> N
 
 
 def _write_areas(path: Path, areas: Mapping[str, Areas], classes: list[str]) -> None:
-    """The rows of images that an earlier batch left in this folder stay."""
+    """The rows of images that an earlier batch left in this folder stay.
+
+    Importing pandas for this would take half as long again as labelling one image.
+    """
     renewed = set(map(spreadsheet_text, areas))
     earlier = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     kept = [row for row in list(csv.reader(io.StringIO(earlier)))[1:] if row and row[0] not in renewed]

@@ -1,40 +1,40 @@
 """A trained model: its fitted parts, the way an image takes through them, and its file."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from PIL import Image
 
+from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Grid, Scores
-from pixlabel.core.protocols import Classifier, Consistency, Descriptor, Prior
+from pixlabel.core.protocols import Classifier, Codes, Consistency, Descriptor, Prior
 from pixlabel.core.scaling import resized_labels, scaled_image, working_shape
-from pixlabel.core.threads import all_threads, thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE, Tile, decide, labelling_tiles
+from pixlabel.core.tiling import Tile, decide
+from pixlabel.datasets.records import Survey
 from pixlabel.io import storage
-from pixlabel.io.images import as_rgb, read_image
+from pixlabel.io.images import ImageLike, read_image
+from pixlabel.io.in_memory import as_source
 from pixlabel.io.reading import Reading
 from pixlabel.parts.encoding import encode
-from pixlabel.parts.inference import infer
+from pixlabel.parts.inference import scored_tiles
 
 FORMAT = "pixlabel model"
 FORMAT_VERSION = 1
 
-ImageSource = Array | Image.Image | str | os.PathLike[str]
 
-
-class Verdict(NamedTuple):
-    """On one tile, at the working size."""
+class LabelledTile(NamedTuple):
+    """At the working size."""
 
     scores: Scores
     labels: Array
-    doubt: float  # the expected number of wrong pixels, before consistency sharpens the probabilities
+    expected_errors: float  # in pixels, before consistency sharpens the probabilities
 
 
 @dataclass(frozen=True)
@@ -50,46 +50,51 @@ class Model:
     prior: Prior | None = field(repr=False)
     consistency: Consistency | None = field(repr=False)
 
-    def label(self, image: ImageSource, *, threads: int | None = None) -> Array:
+    @classmethod
+    def of(cls, survey: Survey, scale: float, configuration: Mapping[str, Any], **parts: Any) -> Self:
+        """From the parts that were fitted to a surveyed dataset."""
+        described = list(survey.classes), survey.colours, survey.legend, survey.reading
+        return cls(*described, scale, json.dumps(configuration), **parts)
+
+    def label(self, image: ImageLike, *, threads: int | None = None) -> Array:
         """(H, W) uint8 indices into `classes`, for a path, a Pillow image or an array (grey, RGB or RGBA)."""
         pixels = self.read(image)
-        labels = np.empty(working_shape(pixels.shape, self.scale), np.uint8)
-        with all_threads(threads):
-            for verdict in self.verdicts(pixels):
-                labels[verdict.scores.window.slices()] = verdict.labels
-        return resized_labels(labels, pixels.shape)
+        with borrowing_threads(threads):
+            return resized_labels(self.label_codes(self.encode(pixels)), pixels.shape)
 
-    def probabilities(self, image: ImageSource, *, threads: int | None = None) -> Array:
+    def probabilities(self, image: ImageLike, *, threads: int | None = None) -> Array:
         """(H, W, classes) float32 that sum to one. The largest is the class that `label` gives."""
-        pixels = self.read(image)
-        probabilities = np.empty((*working_shape(pixels.shape, self.scale), len(self.classes)), np.float32)
-        with all_threads(threads):
-            for verdict in self.verdicts(pixels):
-                probabilities[verdict.scores.window.slices()] = verdict.scores.probabilities(
-                    len(self.classes)
-                )
+        pixels, count = self.read(image), len(self.classes)
+        probabilities = np.empty((*working_shape(pixels.shape, self.scale), count), np.float32)
+        with borrowing_threads(threads):
+            for tile in self.tiles(self.encode(pixels)):
+                probabilities[tile.scores.window.slices()] = tile.scores.probabilities(count)
         return probabilities if self.scale == 1 else resized_labels(probabilities, pixels.shape)
 
-    def read(self, image: ImageSource) -> Array:
+    def read(self, image: ImageLike) -> Array:
         """The image as 8-bit RGB, read as the training images were."""
-        if isinstance(image, str | os.PathLike):
-            return read_image(os.fspath(image), self.reading)
-        return as_rgb(image, self.reading)
+        return read_image(as_source(image), self.reading)
 
-    def verdicts(self, pixels: Array) -> Iterator[Verdict]:
+    def encode(self, pixels: Array) -> Codes:
         image = scaled_image(pixels, self.scale)
-        codes = {"image": Grid(image, 1)} | {
-            name: encode(encoder, image) for name, encoder in self.encoders.items()
-        }
-        log_prior = self.prior.log_prior(codes) if self.prior else None
+        encoded = {name: encode(encoder, image) for name, encoder in self.encoders.items()}
+        return Codes.of({"image": Grid(image, 1)} | encoded)
 
-        def judge(tile: Tile) -> Verdict:
-            scores = infer(self.classifier, log_prior, codes, tile.padded)
-            decided = decide(scores, self.consistency, image, tile.core)
-            return Verdict(decided, decided.labels(), _doubt(decide(scores, None, image, tile.core)))
+    def tiles(self, codes: Codes) -> Iterator[LabelledTile]:
+        def label(tile: Tile, scores: Scores) -> LabelledTile:
+            decided = decide(scores, self.consistency, codes, tile.core)
+            return LabelledTile(
+                decided, decided.labels(), _expected_errors(decide(scores, None, codes, tile.core))
+            )
 
-        tiles = labelling_tiles(image.shape, self.classifier.stride, len(self.classes))
-        return thread_map(judge, tiles, at_most=TILES_AT_ONCE)
+        return scored_tiles(self.classifier, self.prior, codes, len(self.classes), then=label)
+
+    def label_codes(self, codes: Codes) -> Array:
+        """At the working size."""
+        labels = np.empty(codes.shape, np.uint8)
+        for tile in self.tiles(codes):
+            labels[tile.scores.window.slices()] = tile.labels
+        return labels
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with storage.creating(Path(path)) as file:
@@ -121,7 +126,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         raise InputError(f"{path}: not a pixlabel model, or a damaged one ({error}).") from error
 
 
-def _doubt(scores: Scores) -> float:
+def _expected_errors(scores: Scores) -> float:
     step = max(1, 5 // scores.stride)
     values = scores.values[::step, ::step]
     odds = np.exp(values - values.max(axis=2, keepdims=True)).sum(axis=2)

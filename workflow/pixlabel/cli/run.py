@@ -4,11 +4,10 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
 
-from pixlabel.core.errors import InputError
+from pixlabel.config.file_check import check_named_files
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the workflow inside the package. In a checkout it lies around it.
@@ -16,9 +15,7 @@ WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.pare
 
 
 def main(arguments: Namespace) -> NoReturn:
-    for option, word in pairwise(arguments.snakemake):
-        if option == "--configfile" and not Path(word).is_file():
-            raise InputError(f"{word}: no such config file.")
+    check_named_files(arguments.snakemake)
     # Snakemake takes this process over, so that signals reach it.
     os.execv(sys.executable, snakemake(arguments.snakemake))
 

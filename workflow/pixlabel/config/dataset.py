@@ -76,6 +76,10 @@ class Splits(Settings):
         """The splits that list files, folders or globs define."""
         return {split: paths for split in SPLITS if isinstance(paths := getattr(self, split), tuple)}
 
+    @property
+    def has_test(self) -> bool:
+        return "test" in self.named() or self.held_out()["test"] > 0
+
     def held_out(self) -> dict[Split, float]:
         """The shares for validation and test, out of the images that would otherwise train."""
         given, named = self._given_shares(), self.named()

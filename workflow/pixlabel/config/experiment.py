@@ -10,9 +10,11 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from pixlabel.config.methods.catalogue import CHOICES, CONSISTENCIES, METHODS, PRIORS
-from pixlabel.config.settings import Choice, Settings
-from pixlabel.config.validation import Complaints, one_of, suggestion, validated
+from pixlabel.config.parts import Choice, Part
+from pixlabel.config.settings import Settings
+from pixlabel.config.validation import BAD_KEYS, one_of, suggestion, validated
 from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems
 
 MOST_SWEPT = 1000
 
@@ -70,6 +72,27 @@ class Experiment:
     def choices(self) -> list[Choice]:
         return [choice for choice in (self.classifier, self.prior, self.consistency) if choice]
 
+    @property
+    def scorers(self) -> list[Part]:
+        """The classifier, and the prior if there is one."""
+        return [choice.part() for choice in (self.classifier, self.prior) if choice]
+
+    @property
+    def encoders(self) -> dict[str, Part]:
+        """What the scorers read, by the name of its codes."""
+        named = [(name, part) for scorer in self.scorers for name, part in scorer.inputs.items()]
+        encoders = dict(named)
+        assert all(encoders[name] == part for name, part in named), "two different codes share a name"
+        return encoders
+
+    def check_class_count(self, count: int) -> None:
+        if count > (limit := min(choice.most_classes for choice in self.choices)):
+            raise InputError(
+                f"experiments.{self.name}: {self.keys.dataset} has {count} classes, "
+                f"but this method and prior take at most {limit}. "
+                "Use `combined` or `dinov2`, or merge some with `classes`."
+            )
+
     def settings(self) -> dict[str, Any]:
         """Every key that decides the model, with its value."""
         settings = self.keys.model_dump(mode="json", exclude={"label", "overlays", "probabilities"})
@@ -106,14 +129,14 @@ def _experiment(name: str, entry: dict[str, Any], where: str) -> Experiment:
     method = METHODS[keys.method]
     prior, consistency = keys.prior or method.prior, keys.consistency or method.consistency
     kinds = [method.classifier, PRIORS[prior], CONSISTENCIES[consistency]]
-    complaints = Complaints()
-    with complaints.noting():
+    problems = Problems()
+    with problems.gathering(BAD_KEYS):
         _refuse_unknown_keys(entry, [ExperimentKeys, *filter(None, kinds)], where)
     choices: list[Any] = []
     for kind in kinds:
-        with complaints.noting():
+        with problems.gathering(BAD_KEYS):
             choices.append(kind and validated(kind, _share(entry, kind), where))
-    complaints.raise_any()
+    problems.raise_if_any()
     return Experiment(name, keys.model_copy(update={"prior": prior, "consistency": consistency}), *choices)
 
 
@@ -128,5 +151,8 @@ def _refuse_unknown_keys(keys: Mapping[str, Any], models: list[type[Settings]], 
         owners = [f"`{owner}`" for owner, kind in CHOICES.items() if key in kind.model_fields]
         return f"It belongs to {' or '.join(owners)}." if owners else suggestion(key, known)
 
-    if unknown := [key for key in keys if key not in known]:
-        raise InputError("\n".join(f"{where}.{key}: unknown key here. {advice(key)}" for key in unknown))
+    problems = Problems()
+    for key in keys:
+        if key not in known:
+            problems.add(BAD_KEYS, f"{where}.{key}: unknown key here. {advice(key)}")
+    problems.raise_if_any()

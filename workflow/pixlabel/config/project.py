@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -12,8 +13,9 @@ from pixlabel.config import builtin
 from pixlabel.config.dataset import Dataset
 from pixlabel.config.experiment import Experiment, expand
 from pixlabel.config.settings import Settings
-from pixlabel.config.validation import Complaints, suggestion, validated
+from pixlabel.config.validation import BAD_KEYS, suggestion, validated
 from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems
 
 # An experiment's name is a folder, and part of a job's name on a cluster.
 EXPERIMENT_NAME = r"\w[\w.-]{0,199}"
@@ -55,30 +57,34 @@ class Project:
     datasets: dict[str, Dataset | BuiltIn]
     experiments: list[Experiment]
 
+    @property
+    def cache(self) -> Path:
+        return Path(self.configuration.cache).expanduser()
+
 
 def parse(config: Mapping[str, Any]) -> Project:
     """Check everything, and raise one InputError with all problems."""
     configuration = validated(Configuration, {k: v for k, v in config.items() if v is not None}, "")
-    complaints = Complaints()
+    problems = Problems()
     datasets: dict[str, Dataset | BuiltIn] = {name: BuiltIn(name, {}) for name in builtin.NAMES}
     known_datasets = [*datasets, *configuration.datasets]
     for name, entry in configuration.datasets.items():
-        with complaints.noting():
+        with problems.gathering(BAD_KEYS):
             datasets[name] = _dataset(name, entry)
     experiments: list[Experiment] = []
     for name, entry in configuration.experiments.items():
-        with complaints.noting():
+        with problems.gathering(BAD_KEYS):
             for experiment in expand(name, entry):
                 _check_name(experiment.name)
                 if (dataset := experiment.keys.dataset) not in known_datasets:
                     advice = suggestion(dataset, known_datasets)
                     raise InputError(f"experiments.{name}.dataset: '{dataset}' is unknown. {advice}")
                 experiments.append(experiment)
-    with complaints.noting():
+    with problems.gathering(BAD_KEYS):
         for name, count in Counter(experiment.name.casefold() for experiment in experiments).items():
             if count > 1:
                 raise InputError(f"experiments: {count} would share the folder results/{name}. Rename one.")
-    complaints.raise_any()
+    problems.raise_if_any()
     return Project(configuration, datasets, experiments)
 
 

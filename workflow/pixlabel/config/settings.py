@@ -1,35 +1,31 @@
-"""How settings become a description of parts. Nothing here imports numerical code."""
+"""Groups of configuration keys. Each travels to the part that reads it, under the names that users type."""
 
-from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-
-@dataclass(frozen=True)
-class Part:
-    """A part before it is built. Equal parts are built once, whichever experiments ask for them."""
-
-    kind: str  # a name in the registry
-    settings: Mapping[str, Any] = field(default_factory=dict)  # for the constructor, `fetch` or `fit`
-    inputs: Mapping[str, "Part"] = field(default_factory=dict)  # an encoder's descriptors; others' codes
-    calibration: Mapping[str, Any] = field(default_factory=dict)  # for `calibrated`
-    pretrained: bool = False  # a descriptor that its classmethod `fetch` builds
-    stride: int = 1  # of a classifier's grid, on which the tiles that it trains on must start
+Group = TypeVar("Group", bound="Settings")
 
 
 class Settings(BaseModel):
-    """A group of configuration keys. Each field's docstring is its entry in the reference."""
+    """Each field's docstring is its entry in the reference."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
+    )
+
+    def only(self, group: type[Group], **changes: Any) -> Group:
+        """The keys of one group among these, so that a step depends on no key that it does not read."""
+        return group.model_construct(  # type: ignore[return-value]
+            **{key: value for key, value in self if key in group.model_fields} | changes
+        )
 
 
-class Choice(Settings):
-    """The keys of one classifier, prior or consistency step."""
+class Seeded(Settings):
+    seed: int = Field(0, ge=0)
+    """Seeds all random choices."""
 
-    most_classes: ClassVar[int] = 255
 
-    @abstractmethod
-    def part(self) -> Part: ...
+class Budgeted(Seeded):
+    memory_mb: int = Field(1200, ge=1, le=10_000_000)
+    """The memory that training samples may take. Beyond it, training takes fewer and says so."""

@@ -1,15 +1,16 @@
 """Validation errors as messages that name the key and what was probably meant."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems
 
 Validated = TypeVar("Validated", bound=BaseModel)
+
+BAD_KEYS = "mistakes in the configuration"
 
 
 def suggestion(word: object, known: Collection[str]) -> str:
@@ -26,22 +27,32 @@ def one_of(word: str, known: Collection[str]) -> str:
 
 def validated(model: type[Validated], entry: Mapping[str, Any], where: str) -> Validated:
     entry = {key: None if value == "null" else value for key, value in entry.items()}  # from --config
+    problems = Problems()
     for key, value in entry.items():
         field = model.model_fields.get(key)
         if isinstance(value, bool) and field and field.annotation in (int, float, int | None, float | None):
-            raise InputError(f"{where}.{key}: give a number, not {value}.".lstrip("."))
+            problems.add(BAD_KEYS, f"{where}.{key}: give a number, not {value}.".lstrip("."))
+    problems.raise_if_any()
     try:
-        return model.model_validate(entry)
+        result = model.model_validate(entry)
     except ValidationError as error:
-        lines = dict.fromkeys(_complaint(problem, model, where) for problem in error.errors())
-        raise InputError("\n".join(lines)) from error
+        for fault in _causes(error.errors()):
+            problems.add(BAD_KEYS, _message(fault, model, where))
+    problems.raise_if_any()
+    return result
 
 
-def _complaint(problem: Mapping[str, Any], model: type[BaseModel], where: str) -> str:
-    key = ".".join(filter(None, [where, *map(str, problem["loc"])]))
-    match problem["type"]:
+def _causes(faults: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """pydantic drops a list's bad items, and then finds the list too short as well."""
+    with_bad_items = {fault["loc"][:-1] for fault in faults}
+    return [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in with_bad_items]
+
+
+def _message(fault: Mapping[str, Any], model: type[BaseModel], where: str) -> str:
+    key = ".".join(filter(None, [where, *map(str, fault["loc"])]))
+    match fault["type"]:
         case "extra_forbidden":
-            *parents, unknown = problem["loc"]
+            *parents, unknown = fault["loc"]
             holder: Any = model
             for parent in parents:
                 holder = holder.model_fields[parent].annotation
@@ -49,23 +60,5 @@ def _complaint(problem: Mapping[str, Any], model: type[BaseModel], where: str) -
         case "missing":
             return f"{key}: this key is required."
         case "value_error":
-            return f"{key}: {problem['ctx']['error']}"
-    return f"{key}: {problem['msg']}, but it is {problem['input']!r:.80}."
-
-
-class Complaints:
-    """Gathers the problems of several entries, so that users see them all at once."""
-
-    def __init__(self) -> None:
-        self.lines: dict[str, None] = {}
-
-    @contextmanager
-    def noting(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.lines.update(dict.fromkeys(str(error).splitlines()))
-
-    def raise_any(self) -> None:
-        if self.lines:
-            raise InputError("\n".join(self.lines))
+            return f"{key}: {fault['ctx']['error']}"
+    return f"{key}: {fault['msg']}, but it is {fault['input']!r:.80}."

@@ -1,4 +1,8 @@
-"""The decorator for inner loops, and a cache of their machine code that many jobs can share."""
+"""The decorator for inner loops, and a cache of their machine code that many jobs can share.
+
+numba has no public way to either of the two changes below. So pyproject.toml bounds its version, and
+tests/core/test_compiled.py fails if a release changes what they rest on.
+"""
 
 import hashlib
 from collections.abc import Callable

@@ -1,8 +1,8 @@
 """Problems are gathered, so that one run names them all."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from pixlabel.core.errors import InputError
 
@@ -21,32 +21,40 @@ def counted(count: int, noun: str) -> str:
 
 class Problems:
     def __init__(self) -> None:
-        self._shown: dict[str, list[str]] = defaultdict(list)
-        self._counts: Counter[str] = Counter()
+        self._found: dict[str, dict[str, None]] = {}  # by kind: each message once, in order
 
     def add(self, kind: str, message: str) -> None:
         """`kind` is a plural, such as "unreadable images". Only the first few of a kind are shown."""
-        self._counts[kind] += 1
-        if self._counts[kind] <= SHOWN:
-            self._shown[kind].append(message)
+        self._found.setdefault(kind, {})[message] = None
 
     @contextmanager
     def gathering(self, kind: str) -> Iterator[None]:
         try:
             yield
+        except _Gathered as error:
+            for own_kind, messages in error.found.items():
+                self._found.setdefault(own_kind, {}).update(messages)
         except InputError as error:
             self.add(kind, str(error))
 
     def __bool__(self) -> bool:
-        return bool(self._counts)
+        return bool(self._found)
 
     def raise_if_any(self) -> None:
-        lines = []
-        for kind, count in self._counts.items():
-            lines += self._shown[kind]
-            if count > SHOWN:
-                lines.append(f"... and {count - SHOWN:,} more {kind}.")
-        if len(lines) == 1:
-            raise InputError(lines[0])
-        if lines:
-            raise InputError("\n  - ".join([f"{self._counts.total():,} problems:", *lines]))
+        if not self._found:
+            return
+        lines: list[str] = []
+        for kind, messages in self._found.items():
+            lines += islice(messages, SHOWN)
+            if len(messages) > SHOWN:
+                lines.append(f"... and {len(messages) - SHOWN:,} more {kind}.")
+        total = sum(map(len, self._found.values()))
+        error = _Gathered("\n  - ".join([f"{total:,} problems:", *lines]) if total > 1 else lines[0])
+        error.found = self._found
+        raise error
+
+
+class _Gathered(InputError):
+    """Keeps its problems apart, so that an outer gathering can list them among its own."""
+
+    found: dict[str, dict[str, None]]

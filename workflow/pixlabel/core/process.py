@@ -3,15 +3,22 @@
 import atexit
 import ctypes
 import gc
+import logging
 import os
 import sys
 
 M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
 
+def show_messages() -> None:
+    """Our progress, and the warnings of every library."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pixlabel").setLevel(logging.INFO)
+
+
 def tune_process() -> None:
     """Call this before NumPy is imported."""
-    # All threads come from `parallel`, so no library needs a pool.
+    # All threads come from `threads`, so no library needs a pool.
     os.environ.update(
         OMP_NUM_THREADS="1",
         OPENBLAS_NUM_THREADS="1",

@@ -2,17 +2,33 @@
 
 A part is a frozen dataclass that holds all that it needs to label, and nothing else. Its fields are arrays,
 numbers, strings, tuples of these, or other such dataclasses, so `storage` can write any part to HDF5.
+`settings` is the typed group of keys that `config/methods/` gives the part, or None.
 Images are (H, W, 3) uint8 RGB, of any size from 1×1.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
 from pixlabel.core.grid import Array, Grid, Scores, Window
 
-Codes = Mapping[str, Grid]
-"""One whole image, as its encoders gave it, by the names in `Part.inputs`. "image" is always there."""
+
+@dataclass(frozen=True)
+class Codes:
+    """One whole image, as its encoders gave it, by the names in `Part.inputs`. "image" is always there.
+
+    Each is read when a part first asks for it, so a part that needs no pixels decodes no image.
+    """
+
+    shape: tuple[int, ...]  # height and width
+    read: Callable[[str], Grid]
+
+    @classmethod
+    def of(cls, grids: Mapping[str, Grid]) -> Self:
+        return cls(grids["image"].values.shape[:2], grids.__getitem__)
+
+    def __getitem__(self, name: str) -> Grid:
+        return self.read(name)
 
 
 @dataclass(frozen=True)
@@ -43,7 +59,7 @@ class TrainingSet:
 
 
 class Descriptor(Protocol):
-    """Describes every cell of an image. Its fields are its settings."""
+    """Describes every cell of an image. One that has keys is built by its classmethod `of(settings)`."""
 
     @property
     def stride(self) -> int: ...
@@ -60,7 +76,7 @@ class Encoder(Descriptor, Protocol):
     """Descriptors with a vocabulary that was learnt from them."""
 
     @classmethod
-    def fit(cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], **settings: Any) -> Self:
+    def fit(cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], settings: Any) -> Self:
         """`samples[i]` is (n, …, length): `descriptors[i]` at random cells, alike for equal strides."""
 
 
@@ -69,9 +85,9 @@ class Classifier(Protocol):
     def stride(self) -> int: ...
 
     @classmethod
-    def fit(cls, training: TrainingSet, **settings: Any) -> Self: ...
+    def fit(cls, training: TrainingSet, settings: Any) -> Self: ...
 
-    def calibrated(self, examples: Sequence[Example], **settings: Any) -> Self:
+    def calibrated(self, examples: Sequence[Example], settings: Any) -> Self:
         """Adjusted to the validation images or, where there are none, to the training images."""
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
@@ -86,10 +102,10 @@ class Prior(Protocol):
     """What the image as a whole says about its classes."""
 
     @classmethod
-    def fit(cls, training: TrainingSet, **settings: Any) -> Self:
+    def fit(cls, training: TrainingSet, settings: Any) -> Self:
         """Each example is a whole image."""
 
-    def calibrated(self, examples: Sequence[ScoredExample], **settings: Any) -> Self:
+    def calibrated(self, examples: Sequence[ScoredExample], settings: Any) -> Self:
         """Weighted against the classifier's scores, which hold all classes. `examples` may be empty."""
 
     def log_prior(self, codes: Codes) -> Array:
@@ -100,11 +116,11 @@ class Consistency(Protocol):
     """Lets neighbours agree."""
 
     @classmethod
-    def fit(cls, examples: Sequence[ScoredExample], **settings: Any) -> Self:
+    def fit(cls, examples: Sequence[ScoredExample], settings: Any) -> Self:
         """From the validation images or, where there are none, from the training images."""
 
-    def __call__(self, scores: Scores, image: Array) -> Scores:
-        """`image` is the pixels of `scores.window`. Tiles overlap by `CONSISTENCY_MARGIN`."""
+    def __call__(self, scores: Scores, codes: Codes) -> Scores:
+        """For the same window. Tiles overlap by `CONSISTENCY_MARGIN`."""
 
 
 CONSISTENCY_MARGIN = 60

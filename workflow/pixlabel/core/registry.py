@@ -40,6 +40,11 @@ def part_class(kind: str) -> Any:
     return getattr(import_module(module_of(kind)), PARTS[kind].partition(":")[2])
 
 
+def descriptor(kind: str, settings: object) -> Any:
+    """A descriptor that learns nothing from the training images."""
+    return part_class(kind).of(settings) if settings else part_class(kind)()
+
+
 def kind_of(cls: type) -> str | None:
     location = f"{cls.__module__.removeprefix('pixlabel.')}:{cls.__name__}"
     return next((kind for kind, registered in PARTS.items() if registered == location), None)

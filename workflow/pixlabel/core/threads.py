@@ -7,10 +7,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,25 +32,8 @@ def using_threads(count: int) -> Iterator[None]:
         _threads.reset(token)
 
 
-@contextmanager
-def all_threads(count: int | None) -> Iterator[None]:
-    """For callers in any process: `count` threads or every core, with BLAS and OpenCV held to one each."""
-    import cv2
-
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with _libraries().limit(limits=1), using_threads(count or available_cores()):
-            yield
-    finally:
-        cv2.setNumThreads(before)
-
-
-@cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+def at_most_threads(count: int) -> AbstractContextManager[None]:
+    return using_threads(min(count, _threads.get()))
 
 
 def thread_map(
@@ -63,7 +45,8 @@ def thread_map(
     if workers <= 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(workers) as pool:
+    pool = ThreadPoolExecutor(workers)
+    try:
         waiting: deque[Future[Result]] = deque()
         for item in items:
             waiting.append(pool.submit(function, item))
@@ -71,3 +54,5 @@ def thread_map(
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from pixlabel.core.grid import Array, Scores, Window, tiles
-from pixlabel.core.protocols import CONSISTENCY_MARGIN, Consistency
+from pixlabel.core.grid import Scores, Window, tiles
+from pixlabel.core.protocols import CONSISTENCY_MARGIN, Codes, Consistency
 
 TILE_SIDE = 1024
 SCORES_PER_TILE = 22_000_000  # many classes make tiles smaller
@@ -22,9 +22,9 @@ def labelling_tiles(shape: tuple[int, ...], stride: int, class_count: int) -> li
     return [Tile(core, core.grown(CONSISTENCY_MARGIN, shape, align)) for core in tiles(shape, side, align)]
 
 
-def decide(scores: Scores, consistency: Consistency | None, image: Array, core: Window) -> Scores:
+def decide(scores: Scores, consistency: Consistency | None, codes: Codes, core: Window) -> Scores:
     """The final scores of a tile's core, from those of its padded window."""
     if consistency is not None:
-        scores = consistency(scores, image[scores.window.slices()])
+        scores = consistency(scores, codes)
     values = scores.values[core.within(scores.window).slices(scores.stride)]
     return Scores(values, scores.stride, scores.classes, core)

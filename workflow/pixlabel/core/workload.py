@@ -9,6 +9,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PIXELS_AT_ONCE = 6_000_000
+_TILE_PIXELS = 1_000_000
+
+
+def fitting_threads(largest: int) -> int:
+    """How many may fit a part at once, on images of up to this many pixels. Each holds an image or a tile."""
+    return PIXELS_AT_ONCE // min(max(largest, 1), _TILE_PIXELS)
 
 
 def map_images(

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pixlabel.core.errors import InputError
@@ -17,18 +17,19 @@ if TYPE_CHECKING:
 IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 MASK_TYPES = (*IMAGE_TYPES, ".gif", ".npy", ".txt", ".csv", ".json")
 CLASS_LISTS = ("labelmap.txt", "class_names.txt", "labelmap.TXT", "class_names.TXT")
+FILE_KEYS = ("images", "masks", "split")
 _WILDCARD = re.compile(r"[*?[]")
 
 
-def inventory(dataset: "Dataset") -> list[str]:
-    """Every file that the survey of `dataset` depends on."""
+def inventory(dataset: "Dataset", keys: Collection[str] = FILE_KEYS) -> list[str]:
+    """Every file that the survey of `dataset` depends on, of those that these keys name."""
     problems = Problems()
     files: list[str] = []
     for key, types in (("images", IMAGE_TYPES), ("masks", MASK_TYPES)):
-        for source in getattr(dataset, key):
+        for source in getattr(dataset, key) if key in keys else ():
             with problems.gathering("missing paths"):
                 files += _below(source, types, key)
-    for split, selectors in dataset.split.named().items():
+    for split, selectors in dataset.split.named().items() if "split" in keys else ():
         for selector in selectors:
             if os.path.isfile(selector):
                 files.append(selector)
@@ -37,7 +38,7 @@ def inventory(dataset: "Dataset") -> list[str]:
                     "missing paths", f"{selector}, the list for {split}, does not exist. Check the path."
                 )
     problems.raise_if_any()
-    return sorted({*files, *find_class_lists(dataset.masks)})
+    return sorted({*files, *find_class_lists(dataset.masks if "masks" in keys else ())})
 
 
 def find_images(sources: Sequence[str]) -> dict[str, str]:

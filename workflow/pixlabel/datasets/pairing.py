@@ -4,15 +4,17 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import takewhile
 
-from pixlabel.core.problems import Problems, some
+from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems, counted, some
 from pixlabel.datasets.inventory import IMAGE_TYPES, MASK_TYPES, find_files, name_files, stem
 from pixlabel.datasets.masks.annotations import MaskSource, coco_sources, read_labelme
-from pixlabel.datasets.masks.mask import read_mask
+from pixlabel.datasets.masks.mask import mask_in_memory, read_mask
+from pixlabel.io.in_memory import InMemory
 
 _PHOTO_TYPES = (".jpg", ".jpeg", ".webp")
 _MASK_WORD = (
@@ -32,13 +34,13 @@ Keys = Sequence[Hashable]
 
 @dataclass(frozen=True)
 class Pairing:
-    images: dict[str, str]  # name → path, with or without a mask
+    images: Mapping[str, str | InMemory]  # by name, with or without a mask
     masks: dict[str, MaskSource]  # by the image's name
     spare: list[str]  # masks without an image
 
     @property
     def unmasked(self) -> list[str]:
-        return [path for name, path in self.images.items() if name not in self.masks]
+        return [str(image) for name, image in self.images.items() if name not in self.masks]
 
 
 def pair(
@@ -79,6 +81,20 @@ def pair_files(image_files: dict[str, str], mask_paths: list[str], problems: Pro
     return Pairing(named, paired, [source.title for mask, source in enumerate(sources) if mask not in claims])
 
 
+def pair_in_order(images: Sequence[str | InMemory], masks: Sequence[str | InMemory]) -> Pairing:
+    """Two lists that the caller has paired. A file is named by its stem, and an array by its place."""
+    if len(images) != len(masks) or not images:
+        raise InputError(
+            f"{counted(len(images), 'image')} and {counted(len(masks), 'mask')} were given. Give pairs."
+        )
+    stems = [_stem(image) if isinstance(image, str) else str(image) for image in images]
+    uses = Counter(stems)
+    names = [name if uses[name] == 1 else f"{name} ({place})" for place, name in enumerate(stems)]
+    return Pairing(
+        dict(zip(names, images, strict=True)), dict(zip(names, map(mask_source, masks), strict=True)), []
+    )
+
+
 def find_masks(source: str, what: str) -> dict[str, str]:
     """Like `find_files`, but without the images that lie beside their masks."""
     files = find_files([source], MASK_TYPES, what)
@@ -98,10 +114,12 @@ def without_twins(files: dict[str, str]) -> dict[str, str]:
     return {path: below for path, below in files.items() if not is_twin(path)}
 
 
-def file_source(path: str) -> MaskSource:
-    if path.lower().endswith(".json"):
-        return MaskSource(path, path, partial(read_labelme, path))
-    return MaskSource(path, path, lambda _: read_mask(path))
+def mask_source(mask: str | InMemory) -> MaskSource:
+    if isinstance(mask, InMemory):
+        return MaskSource("", mask.title, lambda _: mask_in_memory(mask))
+    if mask.lower().endswith(".json"):
+        return MaskSource(mask, mask, partial(read_labelme, mask))
+    return MaskSource(mask, mask, lambda _: read_mask(mask))
 
 
 def _stem(path: str) -> str:
@@ -114,7 +132,7 @@ def _sources(paths: list[str], image_stems: set[str], problems: Problems) -> lis
         with problems.gathering("unreadable masks"):
             maybe_coco = path.lower().endswith(".json") and _stem(path) not in image_stems
             listed = coco_sources(path) if maybe_coco else None
-            sources += [file_source(path)] if listed is None else listed
+            sources += [mask_source(path)] if listed is None else listed
     return sources
 
 

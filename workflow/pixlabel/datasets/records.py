@@ -1,22 +1,41 @@
 """What the survey of a dataset finds. Later steps know a dataset only through these records."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from pixlabel.core.colours import Colour
 from pixlabel.core.splits import Split
+from pixlabel.io.in_memory import InMemory
 from pixlabel.io.reading import Reading
 
 
 @dataclass(frozen=True)
 class Sample:
     name: str  # the image's path below its folder, without the extension
-    image: str  # its path, as the configuration leads to it
-    image_digest: str
+    image: str | InMemory  # its path, as the configuration leads to it, or the array itself
+    file_digest: str  # of its file, if it has one
+    image_digest: str  # names its intermediates, and orders and seeds training: see `survey`
     labels_digest: str  # of the decoded class indices, which the survey stores as `<digest>.png`
     split: Split
     height: int
     width: int
     class_pixels: tuple[int, ...]
+
+    @property
+    def area(self) -> int:
+        return self.height * self.width
+
+    @property
+    def content(self) -> tuple[str, str]:
+        """Training sorts by this, so that neither names nor shards affect it."""
+        return self.image_digest, self.labels_digest
+
+    def image_file(self, folder: str | Path, suffix: str = ".h5") -> Path:
+        """Where a folder of intermediates holds this image's."""
+        return Path(folder, self.image_digest + suffix)
+
+    def truth_file(self, folder: str | Path) -> Path:
+        return Path(folder, f"{self.labels_digest}.png")
 
 
 @dataclass(frozen=True)

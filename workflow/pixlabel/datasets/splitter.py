@@ -1,6 +1,6 @@
 """Divide images among train, validation and test by shares.
 
-Images are ranked by a hash of their name or group, and each split takes a stretch of that ranking.
+Images are ranked by a hash of their name, group or pixels, and each split takes a stretch of that ranking.
 One more image therefore moves few others.
 """
 
@@ -19,7 +19,7 @@ class Member:
     name: str
     classes: frozenset[int]
     group: str  # members of one group stay together
-    picture: Hashable  # and so do those that show the same pixels
+    picture: str  # and so do those that show the same pixels: a digest of them
 
 
 @dataclass(eq=False)
@@ -29,9 +29,11 @@ class _Unit:
     split: Split = "train"
 
 
-def divide(members: Sequence[Member], shares: Mapping[Split, float], seed: int) -> dict[str, Split]:
+def divide(
+    members: Sequence[Member], shares: Mapping[Split, float], seed: int, *, by_pixels: bool = False
+) -> dict[str, Split]:
     """`shares` are those of validation and test. Training takes the rest, and is never empty."""
-    units = _ranked_units(members, seed)
+    units = _ranked_units(members, seed, by_pixels)
     test, validation = (int(shares[split] * len(members) + 0.5) for split in ("test", "validation"))
     _take(units, "test", max(test, shares["test"] > 0))
     _take(units[::-1], "validation", validation)
@@ -43,7 +45,7 @@ def divide(members: Sequence[Member], shares: Mapping[Split, float], seed: int) 
     return {name: unit.split for unit in units for name in unit.names}
 
 
-def _ranked_units(members: Sequence[Member], seed: int) -> list[_Unit]:
+def _ranked_units(members: Sequence[Member], seed: int, by_pixels: bool) -> list[_Unit]:
     parents: dict[Hashable, Hashable] = {}
 
     def root(node: Hashable) -> Hashable:
@@ -59,9 +61,8 @@ def _ranked_units(members: Sequence[Member], seed: int) -> list[_Unit]:
         joined.setdefault(root(member.group), []).append(member)
 
     def rank(tied: list[Member]) -> bytes:
-        return hashlib.sha256(
-            f"{seed} {min(member.group for member in tied)}".encode(errors="replace")
-        ).digest()
+        first = min(member.picture if by_pixels else member.group for member in tied)
+        return hashlib.sha256(f"{seed} {first}".encode(errors="replace")).digest()
 
     return [
         _Unit([member.name for member in tied], frozenset().union(*(member.classes for member in tied)))

@@ -1,16 +1,25 @@
 """What the survey understood, for the terminal."""
 
+import logging
 from collections import Counter
 
 from pixlabel.core.problems import counted
 from pixlabel.core.splits import SPLITS
 from pixlabel.datasets.records import Survey
 
+log = logging.getLogger(__name__)
+
+
+def announce(survey: Survey) -> None:
+    log.info(summary(survey))
+    for note in survey.notes:
+        log.warning(note)
+
 
 def summary(survey: Survey) -> str:
     samples, reading = survey.samples, survey.reading
     sizes = Counter(sample.split for sample in samples)
-    area = sum(sample.height * sample.width for sample in samples)
+    area = sum(sample.area for sample in samples)
     width = max(len(name) for name in (*survey.classes, "(void)"))
     lines = [
         f"{counted(len(samples), 'image')} with masks: " + ", ".join(f"{sizes[s]:,} {s}" for s in SPLITS),
@@ -26,4 +35,4 @@ def summary(survey: Survey) -> str:
     )
     if reading.white is not None:
         lines.append(f"Images deeper than 8 bits: black is {reading.black:g}, white {reading.white:g}.")
-    return "\n".join([*lines, *survey.notes])
+    return "\n".join(lines)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -31,20 +30,22 @@ from pixlabel.datasets.pairing import Pairing, pair
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.datasets.split_lists import named_splits
 from pixlabel.datasets.splitter import Member, divide
-from pixlabel.datasets.summary import summary
+from pixlabel.io.decoding import pixel_count
 from pixlabel.io.depth import Range, check_units, common_scale, value_range
+from pixlabel.io.digests import file_digest
 from pixlabel.io.images import Channels, read_bands, three_bands
+from pixlabel.io.in_memory import InMemory
 from pixlabel.io.label_files import is_intact, write_labels
 from pixlabel.io.reading import Reading
 
-__all__ = ["summary", "survey"]
 _PIXELS_AT_ONCE = 150_000_000  # over all threads; a pixel takes about 13 bytes while its files are decoded
 
 
 @dataclass(frozen=True, slots=True)
 class _Picture:
     shape: Shape
-    digest: bytes  # of the pixels, so equal across file formats
+    digest: str  # of the pixels, so equal across file formats
+    file_digest: str
     values: Range | None  # of a file deeper than 8 bits
     floating: bool
 
@@ -56,15 +57,27 @@ class _Truth:
     noise: int
 
 
-def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
+def survey(dataset: Dataset, truth: Path) -> Survey:
     """Raises one InputError that lists every problem. Writes `truth/<labels_digest>.png` for each image."""
     problems = Problems()
-    selectors = dataset.split.named()
-    lists = [path for paths in selectors.values() for path in paths]
-    pairing = pair(dataset.images, dataset.masks, problems, apart=lists)
-    fixed = named_splits(selectors, pairing.images, problems)
+    return survey_pairs(pair_dataset(dataset, problems), dataset, truth, problems)
+
+
+def pair_dataset(dataset: Dataset, problems: Problems) -> Pairing:
+    lists = [path for paths in dataset.split.named().values() for path in paths]
+    return pair(dataset.images, dataset.masks, problems, apart=lists)
+
+
+def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Problems) -> Survey:
+    """Where nothing is tested, an image is known by its pixels alone, so arrays train as their files do.
+
+    With a test split it is known by its name and its file, so that an edit moves no image out of the test.
+    """
+    by_pixels = not dataset.split.has_test
+    paths = {name: str(image) for name, image in pairing.images.items()}
+    fixed = named_splits(dataset.split.named(), paths, problems)
     groups = _groups(dataset.group, pairing, problems)
-    workers = _affordable_threads(pairing, dataset.channels)
+    workers = _affordable_threads(pairing)
     pictures, census = _inspect_all(pairing, dataset.channels, workers, problems)
     listed: list[MaskValue] = []
     with problems.gathering("unreadable class lists"):
@@ -85,13 +98,14 @@ def survey(dataset: Dataset, digests: Mapping[str, str], truth: Path) -> Survey:
         for name, found in truths.items()
         if any(found.class_pixels)
     ]
-    splits = _split(members, fixed, dataset)
+    splits = _split(members, fixed, dataset, by_pixels)
     _check_learnable([member for member in members if splits.get(member.name) == "train"], legend)
     samples = tuple(
         Sample(
             name,
             path,
-            digests[path],
+            pictures[name].file_digest,
+            pictures[name].digest if by_pixels else pictures[name].file_digest,
             truths[name].digest,
             splits[name],
             *pictures[name].shape,
@@ -123,14 +137,11 @@ def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[s
     return groups
 
 
-def _affordable_threads(pairing: Pairing, channels: Channels) -> int | None:
+def _affordable_threads(pairing: Pairing) -> int | None:
     """Judged by the largest file. If that cannot be read, the inspection says so."""
-    paths = filter(os.path.exists, (pairing.images[name] for name in pairing.masks))
-    try:
-        height, width, _ = read_bands(max(paths, key=os.path.getsize, default=""), channels).shape
-    except InputError:
-        return None
-    return max(_PIXELS_AT_ONCE // (height * width), 1)
+    paths = filter(os.path.exists, (str(pairing.images[name]) for name in pairing.masks))
+    pixels = pixel_count(max(paths, key=os.path.getsize, default=""))
+    return max(_PIXELS_AT_ONCE // pixels, 1) if pixels else None
 
 
 def _inspect_all(
@@ -157,22 +168,25 @@ def _inspect(
     except InputError as error:
         faults["unusable images"] = str(error)
     try:
-        findings = inspect_mask(pairing.masks[name], pairing.images[name], picture.shape if picture else None)
+        findings = inspect_mask(
+            pairing.masks[name], str(pairing.images[name]), picture.shape if picture else None
+        )
     except InputError as error:
         faults["unusable masks"] = str(error)
     return picture, findings, faults
 
 
-def _picture(path: str, channels: Channels) -> _Picture:
-    pixels = three_bands(bands := read_bands(path, channels))
+def _picture(image: str | InMemory, channels: Channels) -> _Picture:
+    pixels = three_bands(bands := read_bands(image, channels))
     values = None if bands.dtype == np.uint8 else value_range(bands)
-    return _Picture(pixels.shape[:2], _digest(pixels), values, bands.dtype.kind == "f")
+    of_file = file_digest(image) if isinstance(image, str) else ""
+    return _Picture(pixels.shape[:2], _digest(pixels), of_file, values, bands.dtype.kind == "f")
 
 
-def _digest(pixels: Array) -> bytes:
+def _digest(pixels: Array) -> str:
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(pixels.data)
-    return digest.digest()[:16]
+    return digest.hexdigest()[:32]
 
 
 def _store_truth(
@@ -182,18 +196,20 @@ def _store_truth(
     table, noise = legend.table(mask)
     labels = mask.translated(table)
     class_pixels = np.bincount(table, mask.counts, len(colours))[: len(colours)].astype(np.int64)
-    digest = _digest(labels).hex()
+    digest = _digest(labels)
     if class_pixels.any() and not is_intact(folder / f"{digest}.png"):
         write_labels(folder / f"{digest}.png", labels, colours)
     return _Truth(digest, tuple(class_pixels.tolist()), noise)
 
 
-def _split(members: list[Member], fixed: dict[str, Split], dataset: Dataset) -> dict[str, Split]:
+def _split(
+    members: list[Member], fixed: dict[str, Split], dataset: Dataset, by_pixels: bool
+) -> dict[str, Split]:
     """Named splits stand as they are. Shares are carved from the images that would otherwise train."""
     unnamed = None if "train" in dataset.split.named() else "train"
     pool = [member for member in members if fixed.get(member.name, unnamed) == "train"]
     named = {member.name: fixed[member.name] for member in members if member.name in fixed}
-    return named | (divide(pool, dataset.split.held_out(), dataset.seed) if pool else {})
+    return named | (divide(pool, dataset.split.held_out(), dataset.seed, by_pixels=by_pixels) if pool else {})
 
 
 def _reading(samples: tuple[Sample, ...], pictures: dict[str, _Picture], channels: Channels) -> Reading:
@@ -206,7 +222,7 @@ def _reading(samples: tuple[Sample, ...], pictures: dict[str, _Picture], channel
     for sample, values in deep.items():
         with problems.gathering("images on another scale"):
             if pictures[sample.name].floating:
-                check_units(values, white, sample.image)
+                check_units(values, white, str(sample.image))
     problems.raise_if_any()
     return Reading(channels, black, white)
 

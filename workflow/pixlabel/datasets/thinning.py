@@ -16,6 +16,11 @@ from pixlabel.learn.budget import taking_turns
 STROKE_SPACING = 48
 
 
+def thinned(survey: Survey, truth: Path, training_images: int | None, scribbles: bool) -> Survey:
+    survey = with_fewer_images(survey, training_images) if training_images else survey
+    return with_scribbles(survey, truth) if scribbles else survey
+
+
 def with_fewer_images(survey: Survey, count: int) -> Survey:
     training = sorted((s for s in survey.samples if s.split == "train"), key=lambda s: s.image_digest)
     order = taking_turns(np.array([sample.class_pixels for sample in training]), seed=0)
@@ -27,7 +32,7 @@ def with_scribbles(survey: Survey, truth: Path) -> Survey:
     def scribble(sample: Sample) -> Sample:
         if sample.split == "test":
             return sample
-        labels = strokes(read_labels(truth / f"{sample.labels_digest}.png"))
+        labels = strokes(read_labels(sample.truth_file(truth)))
         name = hashlib.sha256(sample.labels_digest.encode() + labels.tobytes()).hexdigest()[:LENGTH]
         write_labels(truth / f"{name}.png", labels, survey.colours)
         counts = np.bincount(labels[labels != VOID], minlength=len(survey.classes))

@@ -22,7 +22,7 @@ from pixlabel.datasets.masks.classes import settle, with_found_classes
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.masks.mask import Mask, MaskValue, tabulate
 from pixlabel.datasets.masks.noise import examine
-from pixlabel.datasets.pairing import Pairing, file_source, find_masks, pair_files, without_twins
+from pixlabel.datasets.pairing import Pairing, find_masks, mask_source, pair_files, without_twins
 from pixlabel.io.label_files import read_labels, read_legend
 from pixlabel.io.own_folders import AREAS, is_areas_table
 
@@ -75,7 +75,7 @@ class _Pairs:
         self.predicted, self.truth = Census(), Census()
         for name, source in pairing.masks.items():
             with problems.gathering("unusable masks"):
-                self._add(name, self._by_name(file_source(pairing.images[name])), self._by_name(source))
+                self._add(name, self._by_name(mask_source(pairing.images[name])), self._by_name(source))
 
     def _add(self, name: str, ours: MaskSource, theirs: MaskSource) -> None:
         mask = ours.read(None)

@@ -18,8 +18,8 @@ NOISE = 30  # the squared length below which a patch counts as flat, and is no l
 class ColourPatches:
     """5 × 5 samples for every `step` pixels and each scale, which is the width of one sample."""
 
-    step: int
-    scales: tuple[int, ...]
+    step: int = 6
+    scales: tuple[int, ...] = (1, 2, 4)
 
     @property
     def stride(self) -> int:

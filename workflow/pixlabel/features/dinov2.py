@@ -1,5 +1,6 @@
 """The patch tokens of a frozen DINOv2 (Oquab et al. 2023)."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -14,6 +15,7 @@ from pixlabel.core.grid import Array, cells
 from pixlabel.features.transformer_weights import FILES, TransformerWeights
 
 if TYPE_CHECKING:
+    from pixlabel.config.methods.dinov2 import BackboneSettings
     from pixlabel.features.transformer import Transformer
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -30,12 +32,14 @@ class Dinov2:
     precision: str
 
     @classmethod
-    def fetch(cls, *, backbone: str, revision: str | None, input_scale: float, precision: str) -> Self:
+    def of(cls, settings: "BackboneSettings") -> Self:
         """From a folder or, if there is none of that name, from the Hugging Face hub."""
         require_extra("torch", "safetensors", "huggingface_hub")
-        folder = Path(backbone).expanduser()
-        weights = TransformerWeights.read(folder if folder.is_dir() else download(backbone, revision))
-        return cls(weights, max(1, round(weights.patch / input_scale)), precision)
+        folder = Path(settings.backbone).expanduser()
+        weights = TransformerWeights.read(
+            folder if folder.is_dir() else download(settings.backbone, settings.revision)
+        )
+        return cls(weights, max(1, round(weights.patch / settings.input_scale)), settings.precision)
 
     @property
     def tile(self) -> int:
@@ -81,11 +85,17 @@ def require_extra(*modules: str) -> None:
 def download(repository: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
+    hub = logging.getLogger("huggingface_hub")
+    level = hub.level
+    hub.setLevel(logging.ERROR)  # or each of its retries prints two lines
     try:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=list(FILES)))
-    except (OSError, ValueError) as error:
+    except Exception as error:  # it passes on the errors of whichever HTTP client its release uses
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise InputError(
             f"backbone: {repository} is not a folder, and the Hugging Face hub did not deliver it at "
-            f"revision {revision or 'main'} ({type(error).__name__}). Check the name and the network, "
+            f"revision {revision or 'main'} ({cause:.200}). Check the name and the network, "
             f"or put {' and '.join(FILES)} in a folder and give its path."
-        ) from error
+        ) from None
+    finally:
+        hub.setLevel(level)

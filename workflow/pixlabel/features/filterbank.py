@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
 from pixlabel.features.cielab import cielab
 from pixlabel.features.strips import Filler, StripCue
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.textonboost import FilterBankSettings
 
 TRUNCATE = 3  # a filter's radius, in σ
 
@@ -26,6 +30,10 @@ class FilterBank(StripCue):
     """Nine Gaussians, four first derivatives and four Laplacians of Gaussians."""
 
     scale: float  # multiplies every σ
+
+    @classmethod
+    def of(cls, settings: "FilterBankSettings") -> Self:
+        return cls(settings.filter_scale)
 
     @property
     def length(self) -> int:

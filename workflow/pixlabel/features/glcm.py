@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
@@ -9,6 +10,9 @@ import numpy as np
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
 from pixlabel.features.strips import Filler, StripCue
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.textonboost import GlcmSettings
 
 UNIT = 1 << 20  # statistics are summed in fixed point, so that a sliding window does not drift
 
@@ -20,6 +24,10 @@ class Glcm(StripCue):
     levels: int
     radius: int  # of the window
     distance: int  # between the pixels of a pair
+
+    @classmethod
+    def of(cls, settings: "GlcmSettings") -> Self:
+        return cls(settings.glcm_levels, settings.glcm_radius, settings.glcm_distance)
 
     @property
     def length(self) -> int:

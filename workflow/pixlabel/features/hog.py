@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
@@ -10,6 +11,9 @@ from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
 from pixlabel.features.cielab import cielab
 from pixlabel.features.strips import Filler, StripCue
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.textonboost import HogSettings
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Hog(StripCue):
     cell: int  # pixels a side
     block: int  # cells a side
     epsilon: float
+
+    @classmethod
+    def of(cls, settings: "HogSettings") -> Self:
+        return cls(settings.hog_bins, settings.hog_cell, settings.hog_block, settings.hog_epsilon)
 
     @property
     def length(self) -> int:

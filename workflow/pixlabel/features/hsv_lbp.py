@@ -1,11 +1,15 @@
 """Each pixel's bin in the joint histogram of colour and texture (Omiya and Hotta, section 2.1)."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
 from pixlabel.core.grid import Array
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.local_global import HsvLbpSettings
 
 HUES = 180  # in OpenCV's 8-bit HSV
 PATTERNS = 256
@@ -22,6 +26,10 @@ class HsvLbp:
 
     stride = 1
     margin = 1
+
+    @classmethod
+    def of(cls, settings: "HsvLbpSettings") -> Self:
+        return cls(settings.hue_bins, settings.saturation_bins, settings.value_bins)
 
     def __call__(self, image: Array) -> Array:
         """(H, W) uint16: 256 × the colour's bin + the local binary pattern."""

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, cells
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.chi2 import SiftSettings
 
 ORIENTATIONS = 8
 BINS = 4  # along each side of a patch
@@ -21,6 +25,10 @@ class RootSift:
 
     step: int
     scales: tuple[int, ...]
+
+    @classmethod
+    def of(cls, settings: "SiftSettings") -> Self:
+        return cls(settings.sift_step, tuple(width // BINS for width in settings.sift_scales))
 
     @property
     def stride(self) -> int:

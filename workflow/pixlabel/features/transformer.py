@@ -1,14 +1,25 @@
 """DINOv2's vision transformer in a few lines of torch, because importing `transformers` takes seconds."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import torch
 from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pixlabel.core.borrowing import Borrowed
 from pixlabel.core.grid import Array
 from pixlabel.features.transformer_weights import Affine, BlockWeights, TransformerWeights
+
+
+def _hold_to_one_thread() -> Callable[[], None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    return partial(torch.set_num_threads, before)
+
+
+ONE_THREAD = Borrowed(_hold_to_one_thread, in_each_thread=True)  # OpenMP keeps a count for each thread
 
 
 def parameter(values: Array) -> nn.Parameter:
@@ -82,15 +93,14 @@ class Transformer(nn.Module):
 
     def tokens(self, patches: Array) -> Array:
         """The same from and to NumPy, on one thread. The result is float16."""
-        torch.set_num_threads(1)
-        with torch.inference_mode():
+        with ONE_THREAD, torch.inference_mode():
             return self(torch.from_numpy(patches).to(self.class_token)).half().cpu().numpy()
 
 
 def fastest_transformer(weights: TransformerWeights, *, exact: bool) -> Transformer:
     """On a GPU where there is one. bfloat16 is used only with instructions for it: emulated, it is slower."""
-    torch.set_num_threads(1)
-    if torch.cuda.is_available():
-        return Transformer(weights).cuda()
-    halved = not exact and get_host_cpu_features().get("avx512bf16", False)
-    return Transformer(weights).to(torch.bfloat16 if halved else torch.float32)
+    with ONE_THREAD:
+        if torch.cuda.is_available():
+            return Transformer(weights).cuda()
+        halved = not exact and get_host_cpu_features().get("avx512bf16", False)
+        return Transformer(weights).to(torch.bfloat16 if halved else torch.float32)

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -12,10 +14,16 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 
 MOST_PIXELS = 400_000_000
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower; `check_size` takes its place
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
+_PLUGINS: dict[bytes | tuple[bytes, ...], str] = {
+    b"\x89PNG": "Png",
+    b"\xff\xd8": "Jpeg",
+    b"BM": "Bmp",
+    b"RIFF": "WebP",
+    _TIFF_SIGNATURES: "Tiff",
+}
 
 
 @contextmanager
@@ -52,12 +60,29 @@ def is_deep_png(path: str | Path) -> bool:
     return header.startswith(b"\x89PNG") and header[_PNG_DEPTH_OFFSET:] == b"\x10"
 
 
+def open_header(path: str | Path) -> Image.Image:
+    """`Image.open` without Pillow's size guard, which is lower than ours, and is the caller's to set."""
+    header = _header(path)
+    for signature, name in _PLUGINS.items():
+        if header.startswith(signature):
+            reader = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
+            return cast(Image.Image, reader(path))
+    return Image.open(path)
+
+
+def pixel_count(path: str | Path) -> int | None:
+    """From the header alone, or None if that cannot be read."""
+    with suppress(Exception), open_header(path) as picture:
+        return picture.height * picture.width
+    return None
+
+
 @contextmanager
 def opened(path: str | Path) -> Iterator[Image.Image]:
-    with Image.open(path) as picture:
+    with open_header(path) as picture:
         check_size(picture.height, picture.width)
         frames = getattr(picture, "n_frames", 1)
-        if frames > 1 and picture.format != "MPO":  # cameras append previews to a JPEG
+        if frames > 1:
             raise InputError(f"holds {frames} frames. Save each as a file of its own.")
         picture.load()
         yield picture

@@ -22,7 +22,7 @@ def file_digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:LENGTH]
 
 
-def file_digests(paths: Iterable[str], memo: Path) -> dict[str, str]:
+def file_digests(paths: Iterable[str], memo: Path, *, update: bool) -> dict[str, str]:
     """Each file's digest. `memo` spares reading those that have not changed.
 
     The change time is part of what is compared: unlike the modification time, no copy can keep it.
@@ -39,6 +39,6 @@ def file_digests(paths: Iterable[str], memo: Path) -> dict[str, str]:
             current[path] = entry if entry and entry[0] == state else [state, file_digest(path)]
         except OSError as error:
             raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
-    if current != known:
+    if update and current != known:
         write_text(memo, json.dumps(current))
     return {path: entry[1] for path, entry in current.items()}

@@ -1,6 +1,7 @@
 """Any picture, as a file or an array, becomes 8-bit RGB here."""
 
 import logging
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,19 +11,30 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 from pixlabel.io.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
 from pixlabel.io.depth import check_units, common_scale, eight_bits, value_range
+from pixlabel.io.in_memory import InMemory
 from pixlabel.io.reading import Reading
 
 log = logging.getLogger(__name__)
 Channels = tuple[int, ...] | None
 
 
-def read_image(path: str | Path, reading: Reading) -> Array:
+Source = str | Path | InMemory
+ImageLike = Array | Image.Image | str | os.PathLike[str]
+
+
+def read_image(source: Source, reading: Reading) -> Array:
     """(H, W, 3) uint8 RGB, upright and contiguous."""
-    return _finished(read_bands(path, reading.channels), reading, str(path))
+    return _finished(read_bands(source, reading.channels), reading, str(source))
 
 
-def as_rgb(image: Array | Image.Image, reading: Reading) -> Array:
-    """What `read_image` gives for a file of these pixels: (H, W) or (H, W, bands), of any depth."""
+def read_bands(source: Source, channels: Channels) -> Array:
+    """(H, W, 1 to 3): the bands in use, at their own depth."""
+    return _array_bands(source, channels) if isinstance(source, InMemory) else _file_bands(source, channels)
+
+
+def _array_bands(source: InMemory, channels: Channels) -> Array:
+    """What a file of these pixels gives: (H, W) or (H, W, bands), of any depth."""
+    image = source.content
     array = _pixels_of(image) if isinstance(image, Image.Image) else np.asarray(image)
     try:
         if array.ndim not in (2, 3) or array.size == 0 or array.dtype.kind not in "buif":
@@ -33,14 +45,12 @@ def as_rgb(image: Array | Image.Image, reading: Reading) -> Array:
         pixels = np.atleast_3d(array * np.uint8(255) if array.dtype == bool else array)
         # An array cannot mark its alpha. A deep last band that varies is more likely a measurement.
         alpha = pixels.shape[2] in (2, 4) and (pixels.dtype == np.uint8 or np.ptp(pixels[..., -1]) == 0)
-        bands = _select(pixels, reading.channels, alpha=bool(alpha))
+        return _select(pixels.astype(pixels.dtype.newbyteorder("="), copy=False), channels, alpha=bool(alpha))
     except InputError as error:
-        raise InputError(f"The array {error}") from None
-    return _finished(bands, reading, "The array")
+        raise InputError(f"{source} {error}") from None
 
 
-def read_bands(path: str | Path, channels: Channels) -> Array:
-    """(H, W, 1 to 3): the bands in use, at the file's own depth."""
+def _file_bands(path: str | Path, channels: Channels) -> Array:
     with decoding(path, "an image"):
         if is_tiff(path):
             from pixlabel.io import tiffs

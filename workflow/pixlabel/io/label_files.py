@@ -9,7 +9,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from pixlabel.core.colours import Colour
 from pixlabel.core.grid import Array
-from pixlabel.io.decoding import decoding, opened
+from pixlabel.io.decoding import decoding, open_header, opened
 from pixlabel.io.files import atomically
 
 LEGEND_KEY = "pixlabel legend"
@@ -36,14 +36,14 @@ def read_legend(path: str | Path) -> str:
     """The legend that `write_labels` stored, or nothing for any other file."""
     if Path(path).suffix.lower() != ".png":
         return ""
-    with decoding(path, "labels"), Image.open(path) as picture:
+    with decoding(path, "labels"), open_header(path) as picture:
         return str(picture.info.get(LEGEND_KEY, ""))
 
 
 def is_intact(path: Path) -> bool:
     """Whether a PNG is there and its checksums hold."""
     try:
-        with Image.open(path) as picture:
+        with open_header(path) as picture:
             picture.verify()
     except (OSError, SyntaxError):
         return False

@@ -23,6 +23,14 @@ def within_budget(class_pixels: Array, costs: Array, budget: float, *, seed: int
     return np.sort(chosen)
 
 
+def affordable(count: int, bytes_each: int, memory_mb: int, what: str) -> int:
+    """How many of `count` samples fit the budget. `what` names them, in the plural."""
+    most = max(1, memory_mb * 2**20 // bytes_each)
+    if most < count:
+        log.warning("To stay within its memory budget, training samples %d %s, not %d.", most, what, count)
+    return min(most, count)
+
+
 def taking_turns(class_pixels: Array, *, seed: int) -> Array:
     """A random order of examples in which every class has its first before any has its second, and so on."""
     order = np.random.default_rng(seed).permutation(len(class_pixels))

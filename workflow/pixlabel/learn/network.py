@@ -162,18 +162,3 @@ def batches(count: int, rng: np.random.Generator) -> Iterator[Array]:
 
 def warm_up_and_decay(progress: float) -> float:
     return min(0.05 + progress * 20, 1 - progress)
-
-
-def sharpness(logits: Array, labels: Array) -> float:
-    """The inverse temperature, from 1/4 to 2, under which the labels are likeliest."""
-    margins = logits - logits.max(axis=1, keepdims=True)
-    true = margins[np.arange(len(labels)), labels]
-    possible = np.isfinite(true)
-    if not possible.any():
-        return 1.0
-    margins, true = margins[possible], true[possible]
-
-    def loss(factor: float) -> float:
-        return float(np.mean(np.log(np.exp(factor * margins).sum(axis=1)) - factor * true))
-
-    return min((2 ** (step / 4) for step in range(-8, 5)), key=loss)

@@ -1,14 +1,37 @@
 """From codes to scores: the classifier's log-probabilities plus the prior's, for the classes that matter."""
 
 import math
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Scores, Window
-from pixlabel.core.protocols import Classifier, Codes
+from pixlabel.core.protocols import Classifier, Codes, Prior
+from pixlabel.core.threads import thread_map
+from pixlabel.core.tiling import TILES_AT_ONCE, Tile, labelling_tiles
+
+Result = TypeVar("Result")
 
 NEGLIGIBLE = math.log(1000)  # a class this far behind the best, in every cell, is dropped
+
+
+def scored_tiles(
+    classifier: Classifier,
+    prior: Prior | None,
+    codes: Codes,
+    class_count: int,
+    then: Callable[[Tile, Scores], Result],
+) -> Iterator[Result]:
+    """What `then` makes of each tile of an image and its scores, in the thread that scored it."""
+    log_prior = prior.log_prior(codes) if prior else None
+    tiles = labelling_tiles(codes.shape, classifier.stride, class_count)
+    return thread_map(
+        lambda tile: then(tile, infer(classifier, log_prior, codes, tile.padded)),
+        tiles,
+        at_most=TILES_AT_ONCE,
+    )
 
 
 def classify(classifier: Classifier, codes: Codes, window: Window) -> Scores:
@@ -19,7 +42,7 @@ def classify(classifier: Classifier, codes: Codes, window: Window) -> Scores:
 def infer(classifier: Classifier, log_prior: Array | None, codes: Codes, window: Window) -> Scores:
     values = np.ascontiguousarray(classifier.log_probabilities(codes, window))
     if log_prior is not None:
-        values += _stretched(log_prior, codes["image"].values.shape, window, classifier.stride)
+        values += _stretched(log_prior, codes.shape, window, classifier.stride)
     contenders = np.flatnonzero(_closest_to_best(values) > -NEGLIGIBLE)
     return Scores(values.take(contenders, axis=2), classifier.stride, contenders, window)
 

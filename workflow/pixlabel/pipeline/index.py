@@ -1,43 +1,74 @@
-"""A job's receipt, `index.json`, lists what it wrote. It appears last, and says that the job is done."""
+"""A job's `index.json` lists what it wrote and built on. It appears last, and says that the job is done."""
 
 import json
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from pixlabel.io.digests import LENGTH
 from pixlabel.io.files import PARTIAL, write_text
 
-RECEIPT = "index.json"
-BOOKKEEPING = {RECEIPT, "job.json", "log.txt", "benchmark.tsv"}
+JOB, INDEX, PART = "job.json", "index.json", "part.h5"
+KEY = f"[0-9a-f]{{{LENGTH}}}"  # the pattern of a job's key
+NO_RESULTS = {JOB, INDEX, "log.txt", "benchmark.tsv"}
 
 
-def issue(folder: Path, elsewhere: Iterable[Path], **timing: float) -> None:
-    """List the job's own folder, and the files that it wrote elsewhere."""
+@dataclass(frozen=True)
+class Index:
+    key: str
+    # A key names a recipe, and another library or processor may make another part from it. So this has, for
+    # the key of each fitted part behind the job, a digest of the file that was used.
+    parts: dict[str, str]
+    pool: str | None  # the name of the folder, beside the job's own, that has its per-image files
+    seconds: float  # of CPU, with those of the per-image files that it found done
+    cpu_seconds: float  # these three are of this run alone
+    wall_seconds: float
+    threads: int
+    sizes: dict[str, dict[str, int]]  # by folder and name. Relative folders let the cache move.
+
+    @classmethod
+    def read(cls, folder: str | Path) -> Self:
+        return cls(**json.loads(Path(folder, INDEX).read_bytes()))
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        try:
+            return cls.read(folder)
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / INDEX, json.dumps(vars(self)))
+
+    def files(self, folder: Path) -> dict[str, int]:
+        """The path and size of each."""
+        parents = {parent: os.path.normpath(folder / parent) for parent in self.sizes}
+        return {
+            f"{parents[parent]}/{name}": size
+            for parent, names in self.sizes.items()
+            for name, size in names.items()
+        }
+
+    def is_intact(self, folder: Path) -> bool:
+        try:
+            return all(os.stat(path).st_size == size for path, size in self.files(folder).items())
+        except FileNotFoundError:
+            return False
+
+
+def sizes_of(folder: Path, elsewhere: Iterable[Path]) -> dict[str, dict[str, int]]:
+    """Of the results in a job's own folder, and of the files that it wrote elsewhere."""
     own = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(PARTIAL)]
     sizes: dict[str, dict[str, int]] = {}
-    for file in [*(path for path in own if path.name not in BOOKKEEPING), *elsewhere]:
+    for file in [*(path for path in own if path.name not in NO_RESULTS), *elsewhere]:
         sizes.setdefault(str(file.parent), {})[file.name] = file.stat().st_size
-    # Relative paths let the cache move.
-    listed = {os.path.relpath(parent, folder): names for parent, names in sizes.items()}
-    write_text(folder / RECEIPT, json.dumps(timing | {"files": listed}))
+    return {os.path.relpath(parent, folder): names for parent, names in sizes.items()}
 
 
-def seconds(folder: Path) -> float:
-    return float(json.loads((folder / RECEIPT).read_bytes())["seconds"])
-
-
-def files(folder: Path) -> dict[str, int]:
-    """The path and size of each file on the receipt."""
-    listed = json.loads((folder / RECEIPT).read_bytes())["files"]
-    parents = {parent: os.path.normpath(folder / parent) for parent in listed}
-    return {f"{parents[parent]}/{name}": size for parent in listed for name, size in listed[parent].items()}
-
-
-def audit(folder: Path) -> None:
-    """Withdraw the receipt if one of its files has gone or has been cut short, so that the job runs again."""
-    try:
-        if all(os.stat(path).st_size == size for path, size in files(folder).items()):
-            return
-    except (FileNotFoundError, ValueError):
-        pass
-    (folder / RECEIPT).unlink(missing_ok=True)
+def pool_of(job_folder: str | None) -> Path:
+    """Where a finished job, and those of the other shards, keep their per-image files."""
+    if job_folder is None:  # a split without images has no jobs
+        return Path()
+    return Path(job_folder).parent / str(Index.read(job_folder).pool)

@@ -67,7 +67,7 @@ def read_samples(files: Iterable[str | Path]) -> list[Sample]:
         for file in files
         for entry in json.loads(Path(file).read_bytes())
     ]
-    return sorted(samples, key=_content)
+    return sorted(samples, key=lambda sample: sample.content)
 
 
 def as_reading(entry: dict[str, Any]) -> Reading:
@@ -80,29 +80,25 @@ def _with_tuples(value: Any) -> Any:
     return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
-def _content(sample: Sample) -> tuple[str, str]:
-    return sample.image_digest, sample.labels_digest
-
-
 def _buckets(samples: Sequence[Sample], count: int | None) -> list[list[Sample]]:
     """By hash, in a power of two of buckets, so that a new image seldom changes any shard but its own."""
     if count is None:
-        needed = max(1, sum(sample.height * sample.width for sample in samples) / SHARD_PIXELS)
+        needed = max(1, sum(sample.area for sample in samples) / SHARD_PIXELS)
         count = min(MOST_SHARDS, 2 ** math.ceil(math.log2(needed)))
     buckets: dict[int, list[Sample]] = {}
-    for sample in sorted(samples, key=_content):
+    for sample in sorted(samples, key=lambda sample: sample.content):
         buckets.setdefault(int(sample.image_digest[:8], 16) % count, []).append(sample)
     return [buckets[index] for index in sorted(buckets)]
 
 
 def _shard(file: str, samples: Sequence[Sample]) -> Shard:
-    areas = [sample.height * sample.width for sample in samples]
+    areas = [sample.area for sample in samples]
     return Shard(
         file,
         samples[0].split,
         pixels=sum(areas),
         largest=max(areas),
         images=digest([sample.image_digest for sample in samples]),
-        images_and_labels=digest(list(map(_content, samples))),
-        everything=digest([(sample.name, *_content(sample)) for sample in samples]),
+        images_and_labels=digest([(sample.split, *sample.content) for sample in samples]),
+        everything=digest([(sample.name, *sample.content) for sample in samples]),
     )

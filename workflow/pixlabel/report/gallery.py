@@ -75,7 +75,7 @@ def data_uri(content: bytes, file_format: str) -> str:
 
 
 def _card_count(result: Result, experiments: int) -> int:
-    largest = max(sample.height * sample.width for sample in result.survey.samples)
+    largest = max(sample.area for sample in result.survey.samples)
     affordable = min(_CARDS_IN_ALL, _PIXELS_IN_ALL // largest) // experiments
     return min(max(affordable, _FEWEST_CARDS), _MOST_CARDS)
 

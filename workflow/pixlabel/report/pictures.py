@@ -35,7 +35,7 @@ def photo(result: Result, name: str) -> Array:
 
 def truth(result: Result, name: str) -> Array:
     sample = result.samples[name]
-    return reduced_map(read_labels(result.truth / f"{sample.labels_digest}.png"), sample)
+    return reduced_map(read_labels(sample.truth_file(result.truth)), sample)
 
 
 def prediction(result: Result, name: str) -> Array:

@@ -101,7 +101,7 @@ def split_summary(survey: Survey) -> dict[Split, dict[str, Any]]:
             pixels = np.array([sample.class_pixels for sample in samples])
             summary[split] = {
                 "images": len(samples),
-                "labelled": pixels.sum() / sum(sample.height * sample.width for sample in samples),
+                "labelled": pixels.sum() / sum(sample.area for sample in samples),
                 "shares": pixels.sum(axis=0) / max(pixels.sum(), 1),
                 "class_images": np.count_nonzero(pixels, axis=0),
             }

@@ -17,7 +17,7 @@ def write_sweep(parent: str, results: Sequence[Result], folder: Path) -> None:
 
     best = best_of(results)
     caption = Caption(f"Sweep: {parent}", f"{verdict(results)} Scores are in percent.")
-    Table(caption, [_row(result, result is best) for result in results]).write(folder, f"{parent}_sweep")
+    Table.of(caption, [_row(result, result is best) for result in results]).write(folder, f"{parent}_sweep")
     save(chart_figure([sweep_chart(results)], verdict(results)), folder, f"{parent}_sweep")
 
 

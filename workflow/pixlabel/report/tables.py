@@ -1,6 +1,5 @@
 """One table, written as CSV, Markdown and LaTeX."""
 
-import csv
 import io
 import math
 import re
@@ -8,12 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pixlabel.evaluate.metrics import METRICS, Tally
 from pixlabel.io.escaping import latex_text, markdown_text, spreadsheet_text
 from pixlabel.io.files import write_text
 from pixlabel.report.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Cell = str | int | Decimal | None  # a Decimal knows its digits, so published figures stay as printed
 Row = Mapping[str, Cell]
@@ -33,32 +35,47 @@ class Caption(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """A row may leave columns out."""
-
     caption: Caption
-    rows: Sequence[Row]
+    frame: "pd.DataFrame"  # of `Cell`s
+
+    @classmethod
+    def of(cls, caption: Caption, rows: Sequence[Row]) -> Self:
+        """A row may leave columns out."""
+        import pandas as pd  # a report without tables starts sooner without it
+
+        frame = pd.DataFrame(list(rows), dtype=object)
+        return cls(caption, frame.where(frame.notna(), None))
 
     @classmethod
     def read(cls, path: Path, caption: Caption) -> Self:
         """From the CSV file that `write` made."""
-        with path.open(encoding="utf-8", newline="") as lines:
-            rows = csv.DictReader(lines)
-            return cls(caption, [{column: _parsed(text) for column, text in row.items()} for row in rows])
+        return cls.of(caption, read_rows(path))
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row))
+        return list(self.frame.columns)
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(self.frame.to_dict("records"))
 
     def is_text(self, column: str) -> bool:
-        return any(isinstance(row.get(column), str) for row in self.rows)
+        return any(isinstance(cell, str) for cell in self.frame[column])
 
-    def cells(self, escape: Callable[[str], str]) -> list[list[str]]:
-        columns = self.columns
-        return [[_cell_text(row.get(column), escape) for column in columns] for row in self.rows]
+    def texts(self, escape: Callable[[str], str]) -> "pd.DataFrame":
+        return self.frame.map(lambda cell: _cell_text(cell, escape))
 
     def write(self, folder: Path, name: str) -> None:
         for suffix, render in {"csv": _csv, "md": _markdown, "tex": _latex}.items():
             write_text(folder / "tables" / f"{name}.{suffix}", render(self))
+
+
+def read_rows(source: Path | io.StringIO) -> list[Row]:
+    """From CSV. Figures keep their digits."""
+    import pandas as pd
+
+    rows = pd.read_csv(source, dtype=str, na_filter=False).to_dict("records")
+    return [{column: _parsed(text) for column, text in row.items()} for row in rows]
 
 
 def heading(column: str) -> str:
@@ -100,23 +117,23 @@ def _cell_text(cell: Cell, escape: Callable[[str], str]) -> str:
 
 
 def _csv(table: Table) -> str:
-    text = io.StringIO()
-    header = [spreadsheet_text(column) for column in table.columns]
-    csv.writer(text, lineterminator="\n").writerows([header, *table.cells(spreadsheet_text)])
-    return text.getvalue()
+    texts = table.texts(spreadsheet_text).rename(columns=spreadsheet_text)
+    return str(texts.to_csv(index=False, lineterminator="\n"))
 
 
 def _markdown(table: Table) -> str:
     header = [markdown_text(heading(column)) for column in table.columns]
     rule = ["---" if table.is_text(column) else "---:" for column in table.columns]
-    lines = "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *table.cells(markdown_text)))
+    lines = "\n".join(
+        f"| {' | '.join(cells)} |" for cells in (header, rule, *table.texts(markdown_text).values)
+    )
     title, note = map(markdown_text, table.caption)
     return f"## {title}\n\n{lines}\n\n{note}\n"
 
 
 def _latex(table: Table) -> str:
     header = [latex_text(heading(column)) for column in table.columns]
-    first, *body = (" & ".join(cells) + r" \\" for cells in (header, *table.cells(latex_text)))
+    first, *body = (" & ".join(cells) + r" \\" for cells in (header, *table.texts(latex_text).values))
     alignment = "".join("l" if table.is_text(column) else "r" for column in table.columns)
     tabular = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", first, r"\midrule", *body]
     tabular += [r"\bottomrule", r"\end{tabular}"]

@@ -11,7 +11,7 @@ from pixlabel.config.methods.neighbourhood import NeighbourhoodProduct
 from pixlabel.config.methods.scene import Scene
 from pixlabel.config.methods.scikit_image import ScikitImage
 from pixlabel.config.methods.textonboost import TextonBoost
-from pixlabel.config.settings import Choice
+from pixlabel.config.parts import Choice
 
 
 class Method(NamedTuple):

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
-from pixlabel.config.settings import Choice, Part
+from pixlabel.config.parts import Choice, Part
+from pixlabel.config.settings import Seeded
 
 
-class Crf(Choice):
+class CrfSettings(Seeded):
     crf_position_sigma: float = Field(25.0, ge=2, le=200)
     """Reach in pixels of the kernel that links pixels of like colour. Above 30, tiles may show seams."""
     crf_colour_sigma: float = Field(13.0, ge=1, le=255)
@@ -14,8 +15,8 @@ class Crf(Choice):
     """Reach in pixels of the kernel that links neighbours of any colour."""
     crf_iterations: int = Field(3, ge=1, le=50)
     """Mean-field updates."""
-    seed: int = Field(0, ge=0)
-    """Seeds all random choices."""
 
+
+class Crf(Choice, CrfSettings):
     def part(self) -> Part:
-        return Part("crf", {key.removeprefix("crf_"): value for key, value in self.model_dump().items()})
+        return Part("crf", self.only(CrfSettings))

@@ -5,18 +5,20 @@ from typing import ClassVar, Self
 from pydantic import Field, model_validator
 
 from pixlabel.config.methods.neighbourhood import RegionSize
-from pixlabel.config.settings import Choice, Part
+from pixlabel.config.parts import Choice, Needs, Part
+from pixlabel.config.settings import Budgeted, Settings
 
 
-class LocalGlobal(RegionSize, Choice):
-    most_classes: ClassVar[int] = 40  # the model holds about 0.4 MB for each pair of classes
-
+class HsvLbpSettings(Settings):
     hue_bins: int = Field(18, ge=1, le=180)
     """Levels of hue. The levels of hue, saturation and value multiply to 256 at most."""
     saturation_bins: int = Field(3, ge=1, le=256)
     """Levels of saturation."""
     value_bins: int = Field(3, ge=1, le=256)
     """Levels of brightness."""
+
+
+class LocalSvmSettings(Budgeted, RegionSize):
     histogram_size: int = Field(15, ge=1, le=63)
     """Pixels along a side of the square, around a region, that its histogram counts."""
     local_c: float = Field(0.0015, ge=1e-8, le=1e4)
@@ -25,14 +27,17 @@ class LocalGlobal(RegionSize, Choice):
     """A class's C is multiplied by (mean class size / its size) to this power."""
     local_epochs: int = Field(1, ge=1, le=10_000)
     """The most epochs of the local SVM's solver. Each is a sweep of all regions and two of the unsettled."""
-    local_rarity_boost: float = Field(0.0, ge=0, le=2)
-    """Local posteriors are divided by the class's size to this power, which favours the class average."""
     mirror_regions: bool = True
     """Train on every second region as it would look in a mirror."""
-    memory_mb: int = Field(1200, ge=1, le=10_000_000)
-    """The memory that training data may take. Beyond it, training samples the images."""
-    seed: int = Field(0, ge=0)
-    """Seeds every random choice of training."""
+
+
+class LocalSvmCalibration(Settings):
+    local_rarity_boost: float = Field(0.0, ge=0, le=2)
+    """Local posteriors are divided by the class's size to this power, which favours the class average."""
+
+
+class LocalGlobal(Choice, LocalSvmCalibration, LocalSvmSettings, HsvLbpSettings):
+    most_classes: ClassVar[int] = 40  # the model holds about 0.4 MB for each pair of classes
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
@@ -43,18 +48,11 @@ class LocalGlobal(RegionSize, Choice):
         return self
 
     def part(self) -> Part:
-        bins = self.model_dump(include={"hue_bins", "saturation_bins", "value_bins"})
-        settings = {
-            "region_size": self.region_size,
-            "histogram_size": self.histogram_size,
-            "cost": self.local_c,
-            "balance": self.local_class_balance,
-            "mirror": self.mirror_regions,
-            "epochs": self.local_epochs,
-            "memory_mb": self.memory_mb,
-            "seed": self.seed,
-        }
-        calibration = {"rarity_boost": self.local_rarity_boost}
         return Part(
-            "local_svm", settings, {"hsv_lbp": Part("hsv_lbp", bins)}, calibration, stride=self.region_size
+            "local_svm",
+            self.only(LocalSvmSettings),
+            {"hsv_lbp": Part("hsv_lbp", self.only(HsvLbpSettings))},
+            self.only(LocalSvmCalibration),
+            stride=self.region_size,
+            needs=Needs.within(self, threads=16),
         )

@@ -2,7 +2,8 @@
 
 from pydantic import Field, field_validator
 
-from pixlabel.config.settings import Choice, Part, Settings
+from pixlabel.config.parts import Choice, Part
+from pixlabel.config.settings import Settings
 
 
 class RegionSize(Settings):
@@ -10,7 +11,7 @@ class RegionSize(Settings):
     """Pixels along a side of a region: what the local SVM labels, and neighbourhoods are made of."""
 
 
-class NeighbourhoodProduct(RegionSize, Choice):
+class NeighbourhoodSettings(RegionSize):
     neighbourhood_size: int = Field(3, ge=1, le=9)
     """Regions along a side of the neighbourhood whose posteriors are multiplied. It is odd."""
 
@@ -21,5 +22,7 @@ class NeighbourhoodProduct(RegionSize, Choice):
             raise ValueError(f"must be odd, so that a region is at the centre: try {size + 1}")
         return size
 
+
+class NeighbourhoodProduct(Choice, NeighbourhoodSettings):
     def part(self) -> Part:
-        return Part("neighbourhood", {"size": self.neighbourhood_size, "region_size": self.region_size})
+        return Part("neighbourhood", self.only(NeighbourhoodSettings))

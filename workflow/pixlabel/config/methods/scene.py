@@ -1,17 +1,23 @@
 """The keys of `prior: scene`."""
 
-from dataclasses import replace
+from pixlabel.config.methods.fisher_codes import FisherSettings
+from pixlabel.config.parts import Choice, Needs, Part
+from pixlabel.config.settings import Settings
 
-from pixlabel.config.methods.fisher_codes import FisherCodes
-from pixlabel.config.settings import Part
 
-
-class Scene(FisherCodes):
+class SceneCalibration(Settings):
     scene_presence: bool = True
     """Whether the prior says which classes the image seems to hold."""
     scene_position: bool = True
     """Whether the prior says where in an image each class usually lies."""
 
+
+class Scene(Choice, SceneCalibration, FisherSettings):
     def part(self) -> Part:
-        calibration = {"presence": self.scene_presence, "position": self.scene_position}
-        return replace(self.reading_codes("scene_prior"), calibration=calibration)
+        return Part(
+            "scene_prior",
+            self.only(FisherSettings),
+            self.encoders(),
+            self.only(SceneCalibration),
+            needs=Needs.within(self, threads=8),
+        )

@@ -1,7 +1,6 @@
 """Fetch or generate the files of the built-in datasets."""
 
 import hashlib
-import logging
 import re
 import zipfile
 import zlib
@@ -13,7 +12,6 @@ from pixlabel.config.builtin import MSRC_LISTS, data_folder
 from pixlabel.core.errors import InputError
 from pixlabel.io.files import atomically
 
-log = logging.getLogger(__name__)
 ATTEMPTS = 3
 _MICROSOFT = "https://download.microsoft.com/download"
 _DARWIN = "https://raw.githubusercontent.com/sgould/drwn/8dd0def109827a957067b633877b520a91593d2b"
@@ -29,6 +27,10 @@ class Download:
     @property
     def file(self) -> str:
         return self.url.rpartition("/")[2]
+
+    @property
+    def is_zip(self) -> bool:
+        return self.url.endswith(".zip")
 
 
 DOWNLOADS = {
@@ -66,30 +68,27 @@ def obtain(name: str, folder: Path) -> None:
 
         write_demo(folder)
         return
-    for path in _fetch_all(DOWNLOADS[name], data_folder()):
-        for member, content in _contents(path):
+    _fetch_all(DOWNLOADS[name], data_folder())
+    for download in DOWNLOADS[name]:
+        for member, content in _contents(data_folder() / download.file, download.is_zip):
             with atomically(folder / member) as partial:
                 partial.write_bytes(content)
 
 
-def content_digest(path: Path) -> str:
+def content_digest(path: Path, is_zip: bool) -> str:
     """A digest of what is unpacked from `path`, or nothing if it cannot be unpacked."""
     digest = hashlib.sha256()
     try:
-        for member, content in _contents(path):
-            digest.update(hashlib.sha256(content).digest() + (member.encode() if _is_zip(path) else b""))
+        for member, content in _contents(path, is_zip):
+            digest.update(hashlib.sha256(content).digest() + (member.encode() if is_zip else b""))
     except (zipfile.BadZipFile, zlib.error, EOFError):
         return ""
     return digest.hexdigest()
 
 
-def _is_zip(path: Path) -> bool:
-    return path.suffix == ".zip"
-
-
-def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
+def _contents(path: Path, is_zip: bool) -> Iterator[tuple[str, bytes]]:
     """Each file to lay out, by its path in the dataset's folder."""
-    if not _is_zip(path):
+    if not is_zip:
         yield path.name, b"\n".join(path.read_bytes().split()) + b"\n"  # whatever its line ends
         return
     with zipfile.ZipFile(path) as archive:
@@ -98,10 +97,13 @@ def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
             yield f"{'masks' if match['mask'] else 'images'}/{match['file']}", archive.read(match[0])
 
 
-def _fetch_all(downloads: tuple[Download, ...], store: Path) -> list[Path]:
+def _fetch_all(downloads: tuple[Download, ...], store: Path) -> None:
     missing = [download for download in downloads if not (store / download.file).exists()]
     for download in downloads:
-        if download not in missing and content_digest(store / download.file) != download.digest:
+        if (
+            download not in missing
+            and content_digest(store / download.file, download.is_zip) != download.digest
+        ):
             raise InputError(
                 f"{store / download.file} is damaged or is another file. Delete it, and it is fetched again "
                 f"from {download.url}"
@@ -113,7 +115,6 @@ def _fetch_all(downloads: tuple[Download, ...], store: Path) -> list[Path]:
                 f"{download.file} could not be downloaded: {failure}.\nFetch these files another way, "
                 f"or set PIXLABEL_DATA to a folder that holds them:{wanted}"
             )
-    return [store / download.file for download in downloads]
 
 
 def _fetch(download: Download, store: Path) -> str:
@@ -121,16 +122,17 @@ def _fetch(download: Download, store: Path) -> str:
     import pooch
 
     transfer = pooch.HTTPDownloader(progressbar=True, timeout=30, chunk_size=1 << 16)
-    failure = ""
-    for attempt in range(1, ATTEMPTS + 1):
-        log.info("Downloading %s (attempt %d of %d)", download.url, attempt, ATTEMPTS)
-        try:
-            with atomically(store / download.file) as partial:
-                transfer(download.url, str(partial), None)
-                if content_digest(partial) != download.digest:
-                    raise OSError("what arrived is damaged or is another file")
-        except OSError as error:  # the errors of `requests` are of this kind too
-            failure = str(error)
-        else:
-            return ""
-    return failure
+
+    def checked(url: str, partial: str, _: object) -> None:
+        transfer(url, partial, None)
+        if content_digest(Path(partial), download.is_zip) != download.digest:
+            raise ValueError("what arrived is damaged or is another file")  # as pooch does, so it tries again
+
+    source = pooch.Pooch(
+        store, "", {download.file: None}, {download.file: download.url}, retry_if_failed=ATTEMPTS - 1
+    )
+    try:
+        source.fetch(download.file, downloader=checked)
+    except (OSError, ValueError) as error:  # the errors of `requests` are of the first kind
+        return str(error)
+    return ""

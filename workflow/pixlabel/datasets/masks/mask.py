@@ -16,6 +16,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 from pixlabel.io.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
 from pixlabel.io.depth import STRIP_PIXELS
+from pixlabel.io.in_memory import InMemory
 
 MOST_VALUES = 1 << 16
 NOT_A_MASK = "looks like a photograph, not a mask of classes. Check that images and masks are not swapped."
@@ -118,6 +119,18 @@ def read_mask(path: str) -> Mask:
             return _from_picture(picture)
 
 
+def mask_in_memory(source: InMemory) -> Mask:
+    """What a file of this array or Pillow image gives."""
+    try:
+        if isinstance(source.content, Image.Image):
+            return _from_picture(source.content)
+        if (array := np.asarray(source.content)).dtype.kind not in "buif":
+            raise InputError(f"has type {array.dtype}. Store one class number in each pixel.")
+        return _from_array(array)
+    except InputError as error:
+        raise InputError(f"{source} {error}") from None
+
+
 def _runs(pixels: Array) -> tuple[Array, Array]:
     flat = pixels.ravel()
     bounds = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [flat.size]])
@@ -143,7 +156,7 @@ def _from_picture(picture: Image.Image) -> Mask:
         palette = (picture.getpalette() or []) if picture.mode == "P" else [0, 0, 0, 255, 255, 255]
         return _from_palette(upright(np.asarray(picture), picture).astype(np.uint8), palette)
     direct = picture if picture.mode in ("L", "LA", "RGB", "RGBA") else picture.convert("RGB")
-    return _from_array(upright(np.asarray(direct), picture), lossy=picture.format in ("JPEG", "MPO"))
+    return _from_array(upright(np.asarray(direct), picture), lossy=picture.format == "JPEG")
 
 
 def _from_palette(indices: Array, palette: list[int]) -> Mask:

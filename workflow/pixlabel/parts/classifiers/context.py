@@ -16,7 +16,7 @@ def context(scores: WindowScores, reach: int, codes: Codes, window: Window) -> A
     First comes the verdict of all windows together, then the roots of each one's probabilities, then the
     `surroundings`. Roots keep the network from fitting the noise among improbable classes.
     """
-    shape = codes["image"].values.shape
+    shape = codes.shape
     window = coarse_window(window, shape, STRIDE)
     levels = []
     for radius in scores.radii:
@@ -31,7 +31,7 @@ def surroundings(scores: WindowScores, reach: int, codes: Codes, window: Window)
     """The root of each class's share within `reach`. What lies around an object helps to name it."""
     radius = scores.radii[len(scores.radii) // 2]
     stride = spacing(radius)
-    region = window.grown(reach + 2 * stride, codes["image"].values.shape, stride)
+    region = window.grown(reach + 2 * stride, codes.shape, stride)
     shares = softmax(scores.verdict(scores(codes, radius, region).mean(axis=2)))
     down, across = (tent(length, reach / stride) for length in shares.shape[:2])
     return refined(np.sqrt(np.tensordot(down, across @ shares, axes=1)), stride, region, window)

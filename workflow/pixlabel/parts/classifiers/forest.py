@@ -5,7 +5,7 @@ scikit-image computes the features and scikit-learn grows the trees, which are k
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.scikit_image import ForestSettings
 
 LARGEST_SIGMA = 16
 REFERENCE_AREA = 320 * 213
@@ -57,23 +60,23 @@ class Forest:
     stride: ClassVar[int] = 1
 
     @classmethod
-    def fit(cls, training: TrainingSet, *, trees: int, pixels_per_image: int, seed: int) -> Self:
-        density = min(pixels_per_image / REFERENCE_AREA, MOST_PIXELS / training.pixels.sum())
+    def fit(cls, training: TrainingSet, settings: "ForestSettings") -> Self:
+        density = min(settings.pixels_per_image / REFERENCE_AREA, MOST_PIXELS / training.pixels.sum())
 
         def sample(index: int) -> tuple[Array, Array]:
             example = training.examples[index]
             rows, columns = np.nonzero(example.labels != VOID)
             count = max(1, round(density * example.labels.size))
-            chosen = np.random.default_rng([seed, index]).permutation(len(rows))[:count]
+            chosen = np.random.default_rng([settings.seed, index]).permutation(len(rows))[:count]
             at = rows[chosen], columns[chosen]
             return _features(example.codes, example.window)[at], example.labels[at]
 
         samples = thread_map(sample, range(len(training.examples)))
         features, labels = map(np.concatenate, zip(*samples, strict=True))
-        forest = grow_forest(features, labels, trees, seed)
+        forest = grow_forest(features, labels, settings.trees, settings.seed)
         return cls(tuple(Tree.of(tree.tree_, forest.classes_, training.class_count) for tree in forest))
 
-    def calibrated(self, examples: Sequence[Example]) -> Self:
+    def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         return self
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:

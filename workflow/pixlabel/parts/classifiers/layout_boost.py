@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from tqdm import tqdm
@@ -12,12 +12,16 @@ from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.jointboost import add_votes, boost
+from pixlabel.learn.temperature import likeliest_temperature
 from pixlabel.learn.texture_layout import LEVELS, STRIDE, Layouts, random_filters
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.textonboost import BoostSettings
 
 BLOCK = 1024  # cells whose scores stay in the processor's cache
 CALIBRATION_LEVELS = 30_000_000  # responses, a byte each, that calibration may hold
 CALIBRATION_CELLS = 100_000
-TEMPERATURES = 0.25, 8.0  # bounded, since flawless or hopeless validation scores have no best temperature
+TEMPERATURES = 0.25, 8.0
 
 
 @dataclass(frozen=True)
@@ -37,38 +41,30 @@ class LayoutBoost:
         return STRIDE
 
     @classmethod
-    def fit(
-        cls,
-        training: TrainingSet,
-        *,
-        textons: int,
-        rounds: int,
-        candidates: int,
-        smallest: int,
-        largest: int,
-        reach: int,
-        first_sample: int,
-        memory_mb: int,
-        seed: int,
-    ) -> Self:
-        layouts, labels = _training_cells(training, textons, reach, memory_mb, seed)
+    def fit(cls, training: TrainingSet, settings: "BoostSettings") -> Self:
+        layouts, labels = _training_cells(training, settings)
         classes, labels = np.unique(labels, return_inverse=True)
-        filter_rng, sample_rng = np.random.default_rng(seed).spawn(2)
+        filter_rng, sample_rng = np.random.default_rng(settings.seed).spawn(2)
         offers = (
             random_filters(
-                filter_rng, candidates, textons=textons, smallest=smallest, largest=largest, reach=reach
+                filter_rng,
+                settings.candidates,
+                textons=settings.textons,
+                smallest=settings.layout_smallest,
+                largest=settings.layout_largest,
+                reach=settings.layout_reach,
             )
-            for _ in range(rounds)
+            for _ in range(settings.rounds)
         )
         boosting = boost(
             layouts,
             labels.astype(np.uint8),
             offers,
             level_count=LEVELS,
-            first_sample=first_sample,
+            first_sample=settings.stump_sample,
             rng=sample_rng,
         )
-        chosen = list(tqdm(boosting, "Boosting", total=rounds, unit="round", mininterval=3))
+        chosen = list(tqdm(boosting, "Boosting", total=settings.rounds, unit="round", mininterval=3))
         filters = np.array([each.candidate for each in chosen])
         used, filters[:, 0] = np.unique(filters[:, 0], return_inverse=True)
         return cls(
@@ -83,7 +79,7 @@ class LayoutBoost:
             validation_accuracy=np.empty(0),
         )
 
-    def calibrated(self, examples: Sequence[Example]) -> Self:
+    def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         """With the accuracy after each round, and the temperature under which the labels are likeliest."""
         levels, labels = self._validation_cells(examples)
         if not len(labels):
@@ -91,11 +87,10 @@ class LayoutBoost:
         scores = np.zeros((len(self.classes), len(labels)), np.float32)
         accuracy = np.empty(len(self.filters))
         seen, channels = np.isin(labels, self.classes), np.searchsorted(self.classes, labels)
-        own = channels[seen], np.flatnonzero(seen)
         for m in range(len(self.filters)):
             add_votes(levels[m : m + 1], self.thresholds[m:], self.answers[m:], scores)
             accuracy[m] = np.count_nonzero(self.classes[scores.argmax(axis=0)] == labels) / len(labels)
-        temperature = _likeliest_temperature(scores[:, seen] - scores[own]) if seen.any() else 1.0
+        temperature = likeliest_temperature(scores.T[seen], channels[seen], TEMPERATURES)
         return replace(self, temperature=temperature, validation_accuracy=accuracy)
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
@@ -146,25 +141,13 @@ def _labelled_cells(example: Example, reach: int) -> tuple[Array, Array, Array]:
     return texton_map.copy(), (np.argwhere(labelled) + corner).astype(np.int32), labels[labelled]
 
 
-def _training_cells(
-    training: TrainingSet, textons: int, reach: int, memory_mb: int, seed: int
-) -> tuple[Layouts, Array]:
+def _training_cells(training: TrainingSet, settings: "BoostSettings") -> tuple[Layouts, Array]:
+    textons, reach, budget = settings.textons, settings.layout_reach, settings.memory_mb * 2**20
     labelled = np.flatnonzero(training.class_pixels.any(axis=1))
     # Bytes for each cell: integral images and the map, with a third more for context; weights and places.
     cell_bytes = (2 * textons + STRIDE**2) * 4 / 3 + 4 * training.class_count + 64
     costs = training.pixels[labelled] / STRIDE**2 * cell_bytes
-    chosen = labelled[within_budget(training.class_pixels[labelled], costs, memory_mb * 2**20, seed=seed)]
+    chosen = labelled[within_budget(training.class_pixels[labelled], costs, budget, seed=settings.seed)]
     gathered = thread_map(lambda index: _labelled_cells(training.examples[index], reach), chosen.tolist())
     texton_maps, places, labels = zip(*gathered, strict=True)
     return Layouts.of(texton_maps, places, np.arange(textons)), np.concatenate(labels)
-
-
-def _likeliest_temperature(margins: Array) -> float:
-    """`margins` is (classes, cells): each class's score less that of the true class."""
-    from scipy.optimize import minimize_scalar  # labelling starts sooner without SciPy
-    from scipy.special import logsumexp
-
-    def loss(temperature: float) -> float:
-        return float(logsumexp(margins / np.float32(temperature), axis=0).mean())
-
-    return float(minimize_scalar(loss, bounds=TEMPERATURES, options={"xatol": 0.01}).x)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +14,9 @@ from pixlabel.features.hsv_lbp import mirrored
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.intersection_svm import IntersectionSvm
 from pixlabel.learn.sigmoids import Sigmoids
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.local_global import LocalSvmCalibration, LocalSvmSettings
 
 BYTES_PER_VOTE = 6  # in training: its bin, and its column of the thermometer code
 STRIP = 512  # regions whose decisions stay in the processor's cache
@@ -68,32 +71,22 @@ class LocalSvm:
         return np.flatnonzero(self.sizes)
 
     @classmethod
-    def fit(
-        cls,
-        training: TrainingSet,
-        *,
-        region_size: int,
-        histogram_size: int,
-        cost: float,
-        balance: float,
-        mirror: bool,
-        epochs: int,
-        memory_mb: int,
-        seed: int,
-    ) -> Self:
-        regions = Regions(region_size, histogram_size)
+    def fit(cls, training: TrainingSet, settings: "LocalSvmSettings") -> Self:
+        regions = Regions(settings.region_size, settings.histogram_size)
         # Scribbles and void leave fewer labelled regions than the area holds.
-        most_regions = np.minimum(training.pixels / region_size**2, training.class_pixels.sum(axis=1))
-        memory = most_regions * histogram_size**2 * BYTES_PER_VOTE
-        chosen = within_budget(training.class_pixels, memory, memory_mb * 2**20, seed=seed)
-        bags = _bags_by_class(regions, training, chosen, mirror)
+        most_regions = np.minimum(training.pixels / regions.size**2, training.class_pixels.sum(axis=1))
+        memory = most_regions * regions.context**2 * BYTES_PER_VOTE
+        chosen = within_budget(training.class_pixels, memory, settings.memory_mb * 2**20, seed=settings.seed)
+        bags = _bags_by_class(regions, training, chosen, settings.mirror_regions)
         sizes = np.array([len(class_bags) for class_bags in bags])
         known = np.flatnonzero(sizes)
-        costs = cost * (sizes[known].mean() / sizes[known]) ** balance
-        svm = IntersectionSvm.fit([bags[index] for index in known], costs, epochs=epochs, seed=seed)
+        costs = settings.local_c * (sizes[known].mean() / sizes[known]) ** settings.local_class_balance
+        svm = IntersectionSvm.fit(
+            [bags[index] for index in known], costs, epochs=settings.local_epochs, seed=settings.seed
+        )
         return cls(regions, sizes, svm, Sigmoids.usual(len(known)), np.zeros(len(known), np.float32))
 
-    def calibrated(self, examples: Sequence[Example], *, rarity_boost: float) -> Self:
+    def calibrated(self, examples: Sequence[Example], settings: "LocalSvmCalibration") -> Self:
         def sample(index: int) -> tuple[Array, Array]:
             bags, labels = self.regions.labelled(examples[index])
             picked = np.random.default_rng(index).permutation(len(bags))
@@ -103,7 +96,7 @@ class LocalSvm:
         decisions, labels = map(np.concatenate, zip(*thread_map(sample, range(len(examples))), strict=True))
         members = labels[:, None] == self.known
         weights = members * (CLASS_WEIGHT / np.maximum(members.sum(axis=0), CLASS_WEIGHT))
-        offsets = -rarity_boost * np.log(self.sizes[self.known], dtype=np.float32)
+        offsets = -settings.local_rarity_boost * np.log(self.sizes[self.known], dtype=np.float32)
         return replace(self, sigmoids=Sigmoids.fit(decisions, weights, SIGMOID_PULLS), offsets=offsets)
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from pixlabel.core.threads import thread_map
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.network import Network, softmax
 from pixlabel.parts.classifiers.pixel_head import PixelHead, coarse_window
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.dinov2 import PatchNetworkSettings
 
 DRAWS = 4  # labels that stand for a patch's mixture of classes
 SQUARE = 6  # patches along a square of the chessboard whose colours are the two folds
@@ -25,19 +28,8 @@ class PatchNetwork:
     stride: ClassVar[int] = 1
 
     @classmethod
-    def fit(
-        cls,
-        training: TrainingSet,
-        *,
-        head_steps: int,
-        pixel_samples: int,
-        class_balance: float,
-        memory_mb: int,
-        seed: int,
-    ) -> Self:
-        patches, *without_fold = fit_patch_networks(
-            training, head_steps // 2 + 1, class_balance, memory_mb, seed
-        )
+    def fit(cls, training: TrainingSet, settings: "PatchNetworkSettings") -> Self:
+        patches, *without_fold = fit_patch_networks(training, settings)
 
         def held_out(index: int, example: Example) -> Array:
             """Verdicts that are as fallible as on a new image, or the pixel head would ignore its cues."""
@@ -45,20 +37,10 @@ class PatchNetwork:
             even, odd = (verdicts(network, features) for network in without_fold)
             return np.where(folds(index, example)[..., None], odd, even)
 
-        pixels = PixelHead.fit(
-            training,
-            held_out,
-            training.examples[0].codes["tokens"].stride,
-            samples=pixel_samples,
-            steps=head_steps,
-            balance=class_balance,
-            memory_mb=memory_mb,
-            seed=seed,
-            weight_decay=1.0,
-        )
-        return cls(patches, pixels)
+        stride = training.examples[0].codes["tokens"].stride
+        return cls(patches, PixelHead.fit(training, held_out, stride, settings, weight_decay=1.0))
 
-    def calibrated(self, examples: Sequence[Example]) -> Self:
+    def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         def coarse(_: int, example: Example) -> Array:
             return verdicts(self.patches, features_around(example.codes, example.window))
 
@@ -70,7 +52,7 @@ class PatchNetwork:
 
 
 def cells_around(codes: Codes, window: Window) -> Window:
-    return coarse_window(window, codes["image"].values.shape, codes["tokens"].stride)
+    return coarse_window(window, codes.shape, codes["tokens"].stride)
 
 
 def features_around(codes: Codes, window: Window) -> Array:
@@ -97,12 +79,10 @@ def folds(index: int, example: Example) -> Array:
     return (index + rows // SQUARE + columns // SQUARE) % 2 == 1
 
 
-def fit_patch_networks(
-    training: TrainingSet, steps: int, balance: float, memory_mb: int, seed: int
-) -> list[Network]:
+def fit_patch_networks(training: TrainingSet, settings: "PatchNetworkSettings") -> list[Network]:
     """Three networks: on all patches, on all but the even fold, and on all but the odd fold."""
-    features, labels, odd = labelled_patches(training, memory_mb, seed)
-    class_weights = np.maximum(training.class_pixels.sum(axis=0), 1) ** -balance
+    features, labels, odd = labelled_patches(training, settings.memory_mb, settings.seed)
+    class_weights = np.maximum(training.class_pixels.sum(axis=0), 1) ** -settings.class_balance
 
     def fit(chosen: Array | slice) -> Network:
         # Few images give many patches that are much alike, so the regularisation is strong.
@@ -112,11 +92,11 @@ def fit_patch_networks(
             class_weights,
             hidden=(64,),
             shortcuts=features.shape[1],
-            steps=steps,
+            steps=settings.head_steps // 2 + 1,
             dropout=0.6,
             learning_rate=0.003,
             weight_decay=3.0,
-            seed=seed,
+            seed=settings.seed,
         )
 
     everything = slice(None)
@@ -127,9 +107,8 @@ def labelled_patches(training: TrainingSet, memory_mb: int, seed: int) -> tuple[
     """The features, (n, DRAWS) labels and folds of the patches that hold labels."""
     first = training.examples[0].codes["tokens"]
     patches = np.minimum(training.pixels / first.stride**2, training.class_pixels.sum(axis=1))
-    costs = (
-        patches * 4 * first.values[0, 0].nbytes
-    )  # two tokens' worth, held twice while the pieces are joined
+    # Two tokens' worth, held twice while the pieces are joined.
+    costs = patches * 4 * first.values[0, 0].nbytes
 
     def sample(index: int) -> tuple[Array, Array, Array]:
         example = training.examples[index]

@@ -1,11 +1,9 @@
 """The last stage of a classifier: coarse features and pixel cues in, one score for each pixel out."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import cv2
 import numpy as np
 
 from pixlabel.core.grid import VOID, Array, Window
@@ -13,13 +11,17 @@ from pixlabel.core.protocols import Example, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PixelCues
-from pixlabel.learn.network import Network, sharpness
+from pixlabel.learn.budget import affordable
+from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
+from pixlabel.learn.sampling import sample_pixels, sampling_rates
+from pixlabel.learn.temperature import likeliest_temperature
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from pixlabel.config.methods.pixel_network import PixelNetworkSettings
 
 HIDDEN = (64, 32)
-BORDER_BOOST = 2.0  # how much likelier a pixel beside another class is to be sampled
+TEMPERATURES = 0.5, 4.0
 STRIP = 2048  # pixels whose layers stay in the processor's cache
 CALIBRATION_EXAMPLES, CALIBRATION_PIXELS = 64, 60_000
 BLEND_SHARES = (1.0, 0.75, 0.5, 0.25, 0.1)  # the network's
@@ -28,7 +30,7 @@ EVEN_BLEND_LEAD = 0.003  # in quality. Scribbles and training images can hardly 
 CoarseFeatures = Callable[[int, Example], Array]
 """From an example and its index: finite (rows, columns, length) floats over its `coarse_window`.
 
-It is called from several threads, at most once for each example.
+It is called from several threads.
 """
 
 
@@ -54,32 +56,16 @@ class PixelHead:
         training: TrainingSet,
         coarse: CoarseFeatures,
         stride: int,
-        *,
-        samples: int,
-        steps: int,
-        balance: float,
-        memory_mb: int,
-        seed: int,
+        settings: "PixelNetworkSettings",
         weight_decay: float = 0.05,
     ) -> Self:
-        """Train on about `samples` pixels, for `steps` batches. A class weighs frequency^−`balance`."""
-        first = coarse(0, training.examples[0])
-        length = first.shape[2]
+        def sample(index: int, example: Example, rows: Array, columns: Array) -> tuple[Array]:
+            return (inputs_at(coarse(index, example), stride, example, rows, columns),)
+
+        length = coarse(0, training.examples[0]).shape[2]
+        labels, inputs = sampled_pixels(training, sample, length, settings)
         pixels = training.class_pixels.sum(axis=0)
-        shares = pixels ** (1 - balance) * (pixels > 0)
-        rates = sampling_rates(pixels, affordable(samples, length + CUE_COUNT, memory_mb))
-
-        def sample(index: int) -> tuple[Array, Array]:
-            example = training.examples[index]
-            rows, columns = sample_pixels(example.labels, rates, np.random.default_rng([seed, index]))
-            if not len(rows):
-                return np.empty((0, length + CUE_COUNT), np.float32), np.empty(0, np.uint8)
-            features = coarse(index, example) if index else first
-            return inputs_at(features, stride, example, rows, columns), example.labels[rows, columns]
-
-        inputs, labels = map(
-            np.concatenate, zip(*thread_map(sample, range(len(training.pixels))), strict=True)
-        )
+        shares = pixels ** (1 - settings.class_balance) * (pixels > 0)
         class_weights = shares / np.maximum(np.bincount(labels, minlength=len(pixels)), 1)
         network = Network.fit(
             inputs,
@@ -87,9 +73,9 @@ class PixelHead:
             class_weights,
             hidden=HIDDEN,
             shortcuts=length,
-            steps=steps,
+            steps=settings.head_steps,
             weight_decay=weight_decay,
-            seed=seed,
+            seed=settings.seed,
         )
         return cls(network, stride)
 
@@ -116,7 +102,8 @@ class PixelHead:
         if not len(labels):
             return self
         network = best_blend(self.network, inputs, labels) if blend else self.network
-        return replace(self, network=network.scaled(sharpness(network(inputs), labels)))
+        temperature = likeliest_temperature(network(inputs), labels, TEMPERATURES)
+        return replace(self, network=network.scaled(1 / temperature))
 
     def log_probabilities(self, features: Array, image: Array, window: Window) -> Array:
         """(H, W, classes) for a window of the whole `image`, from features over its `coarse_window`."""
@@ -140,6 +127,26 @@ class PixelHead:
             add_interpolated(strip, 0, coarse_logits, *on_grid)
             logits[start : start + STRIP] = strip
         return logits.reshape(height, width, -1)
+
+
+def sampled_pixels(
+    training: TrainingSet,
+    describe: Callable[[int, Example, Array, Array], tuple[Array, ...]],
+    coarse_length: int,
+    settings: "PixelNetworkSettings",
+) -> tuple[Array, ...]:
+    """The labels of random pixels, then all that `describe(index, example, rows, columns)` says of them."""
+    bytes_each = 2 * 4 * (coarse_length + CUE_COUNT)  # float32, held twice while the pieces are joined
+    count = affordable(settings.pixel_samples, bytes_each, settings.memory_mb, "pixels")
+    rates = sampling_rates(training.class_pixels.sum(axis=0), count)
+
+    def sample(index: int) -> tuple[Array, ...]:
+        example = training.examples[index]
+        rows, columns = sample_pixels(example.labels, rates, np.random.default_rng([settings.seed, index]))
+        return (example.labels[rows, columns], *describe(index, example, rows, columns)) if len(rows) else ()
+
+    samples = thread_map(sample, range(len(training.pixels)))
+    return tuple(map(np.concatenate, zip(*filter(None, samples), strict=True)))
 
 
 def inputs_at(features: Array, stride: int, example: Example, rows: Array, columns: Array) -> Array:
@@ -170,28 +177,3 @@ def best_blend(network: Network, inputs: Array, labels: Array) -> Network:
         return quality(tally(labels, predicted)) + lead * (share == 0.5)
 
     return blended(max(BLEND_SHARES, key=merit))
-
-
-def affordable(samples: int, length: int, memory_mb: int) -> int:
-    most = max(1, memory_mb * 2**20 // (2 * 4 * length))  # float32, held twice while the pieces are joined
-    if most < samples:
-        log.warning("To stay within its memory budget, training samples %d pixels, not %d.", most, samples)
-    return min(most, samples)
-
-
-def sampling_rates(class_pixels: Array, samples: int) -> Array:
-    """For each label, the share of its pixels to take. Classes get samples by the root of their size."""
-    roots = np.sqrt(class_pixels)
-    rates = np.zeros(VOID + 1, np.float32)
-    rates[: len(roots)] = np.maximum(samples * roots / roots.sum(), 32) / np.maximum(class_pixels, 1)
-    return rates
-
-
-def sample_pixels(labels: Array, rates: Array, rng: np.random.Generator) -> tuple[Array, ...]:
-    """Rows and columns of random labelled pixels, with more of those that lie near another class."""
-    near = np.ones((5, 5), np.uint8)
-    # Void is the largest label, and after adding one it is the smallest, so it makes no border.
-    on_border = cv2.dilate(labels + np.uint8(1), near) - np.uint8(1) != cv2.erode(labels, near)
-    chance = rates[labels]
-    chance[on_border] *= BORDER_BOOST
-    return np.nonzero(rng.random(labels.shape, np.float32) < chance)

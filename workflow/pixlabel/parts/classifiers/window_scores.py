@@ -1,28 +1,31 @@
 """The first stage of `combined`: linear scores of windows' Fisher vectors, for each cue and radius."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from pixlabel.core.grid import Array, Grid, Window, cells
 from pixlabel.core.protocols import Codes, TrainingSet
 from pixlabel.core.threads import thread_map
+from pixlabel.learn.budget import affordable
 from pixlabel.learn.fisher import fisher_vectors
 from pixlabel.learn.folded_softmax import fit_folds, logits, packed
 from pixlabel.learn.network import softmax
-from pixlabel.parts.classifiers.pixel_head import sample_pixels, sampling_rates
+from pixlabel.learn.sampling import sample_pixels, sampling_rates
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from pixlabel.config.methods.combined import ContextNetworkSettings
 
-STRIDE = 8
 FOLDS = 5
 PIXELS_PER_WINDOW = 128  # closer windows are too alike to teach anything new
 AT_ONCE = 64  # windows whose vectors stay in the processor's cache
+
+# Model files rely on these without storing them.
+STRIDE = 8
 CODES_READ = 10  # along a radius, at least, before some are skipped
 FLOOR = 1e-4  # of a probability, so that no single cue can veto a class
 SHARPNESS, LEANING = 2.0, 0.6  # of `verdict`
@@ -37,23 +40,16 @@ class WindowScores:
     log_shares: Array  # of each class among the training windows
 
     @classmethod
-    def fit_folds(
-        cls,
-        training: TrainingSet,
-        *,
-        cues: Sequence[str],
-        radii: Sequence[int],
-        words: int,
-        windows: int,
-        memory_mb: int,
-        seed: int,
-    ) -> list[Self]:
+    def fit_folds(cls, training: TrainingSet, settings: "ContextNetworkSettings") -> list[Self]:
         """One for each fold of `folds_of`, which it has not seen."""
+        cues, radii = tuple(settings.encoders()), settings.context_radii
+        words, seed = settings.fisher_words, settings.seed
         kinds = list(product(radii, cues))
         first = training.examples[0].codes
         size = sum(2 * words * (first[cue].values.shape[-1] - 1) for _, cue in kinds)
-        windows = min(windows, cells(int(training.pixels.sum()), PIXELS_PER_WINDOW))
-        rates = sampling_rates(training.class_pixels.sum(axis=0), affordable(windows, size, memory_mb))
+        windows = min(settings.window_samples, cells(int(training.pixels.sum()), PIXELS_PER_WINDOW))
+        windows = affordable(windows, size, settings.memory_mb, "windows")
+        rates = sampling_rates(training.class_pixels.sum(axis=0), windows)
 
         def sample(index: int) -> tuple[Array, ...]:
             example = training.examples[index]
@@ -76,7 +72,7 @@ class WindowScores:
         fitted = zip(*thread_map(fit, vector_pieces, at_most=4), strict=True)
         counts = np.bincount(labels, minlength=training.class_count)
         log_shares = np.log((counts + 1) / len(labels), dtype=np.float32)
-        return [cls(tuple(cues), tuple(radii), words, models, log_shares) for models in fitted]
+        return [cls(cues, radii, words, models, log_shares) for models in fitted]
 
     @classmethod
     def mean(cls, folds: Sequence[Self]) -> Self:
@@ -127,10 +123,3 @@ def holding_out(labels: Array, folds: Array) -> Array:
     """A class that lies in one fold is never held out, or the next stage would distrust its score."""
     classes_by_fold = np.unique(labels.astype(np.intp) * FOLDS + folds) // FOLDS
     return np.where(np.bincount(classes_by_fold)[labels] > 1, folds, -1)
-
-
-def affordable(windows: int, size: int, memory_mb: int) -> int:
-    most = max(1, memory_mb * 2**20 // size)
-    if most < windows:
-        log.warning("To stay within its memory budget, training samples %d windows, not %d.", most, windows)
-    return min(most, windows)

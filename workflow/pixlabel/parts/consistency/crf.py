@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import isqrt, log
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
 from pixlabel.core.grid import VOID, Array, Scores, Window
-from pixlabel.core.protocols import ScoredExample
+from pixlabel.core.protocols import Codes, ScoredExample
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.quality import quality, tally
 from pixlabel.parts.consistency.lattice import Lattice
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.crf import CrfSettings
 
 OUT_OF_REACH = log(30)  # a class this far behind the best at every pixel has no region to spread from
 WEIGHTS = {"appearance_weight": (1.5, 3.0, 6.0, 12.0), "smoothness_weight": (1.5, 3.0, 6.0)}
@@ -38,10 +41,13 @@ class DenseCrf:
     smoothness_weight: float = 0.0
 
     @classmethod
-    def fit(cls, examples: Sequence[ScoredExample], *, iterations: int, seed: int, **sigmas: float) -> Self:
+    def fit(cls, examples: Sequence[ScoredExample], settings: "CrfSettings") -> Self:
         """Raise one weight and then the other, for as long as crops of the examples are labelled better."""
-        best = cls(Kernels(**sigmas), iterations)
-        crops = fitting_crops(examples, best.kernels, seed)
+        kernels = Kernels(
+            settings.crf_position_sigma, settings.crf_colour_sigma, settings.crf_smoothness_sigma
+        )
+        best = cls(kernels, settings.crf_iterations)
+        crops = fitting_crops(examples, kernels, settings.seed)
         if not crops:
             return best
 
@@ -59,10 +65,10 @@ class DenseCrf:
                     best = candidate
         return best
 
-    def __call__(self, scores: Scores, image: Array) -> Scores:
+    def __call__(self, scores: Scores, codes: Codes) -> Scores:
         if scores.stride == 1 and not (self.appearance_weight or self.smoothness_weight):
             return scores
-        return self.solve(Field.of(scores, image, self.kernels))
+        return self.solve(Field.of(scores, codes["image"].over(scores.window), self.kernels))
 
     def solve(self, field: "Field") -> Scores:
         weighted = [

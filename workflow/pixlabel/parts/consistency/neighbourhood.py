@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Scores
-from pixlabel.core.protocols import ScoredExample
+from pixlabel.core.protocols import Codes, ScoredExample
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.neighbourhood import NeighbourhoodSettings
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,10 @@ class Neighbourhood:
     region_size: int  # pixels
 
     @classmethod
-    def fit(cls, examples: Sequence[ScoredExample], *, size: int, region_size: int) -> Self:
-        return cls(size, region_size)
+    def fit(cls, examples: Sequence[ScoredExample], settings: "NeighbourhoodSettings") -> Self:
+        return cls(settings.neighbourhood_size, settings.region_size)
 
-    def __call__(self, scores: Scores, image: Array) -> Scores:
+    def __call__(self, scores: Scores, codes: Codes) -> Scores:
         """The geometric mean, which gives the product's labels without its overconfidence.
 
         Scores finer than the regions are averaged over as many pixels, around each of their own cells.

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pixlabel.core.grid import Array
 from pixlabel.core.protocols import Descriptor
 from pixlabel.learn.fisher import Codebook
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.fisher_codes import ResidualSettings
 
 FINEST = 4  # the least stride: a per-pixel descriptor is thinned to it
 
@@ -26,17 +29,12 @@ class Residuals:
 
     @classmethod
     def fit(
-        cls,
-        descriptors: Sequence[Descriptor],
-        samples: Sequence[Array],
-        *,
-        words: int,
-        dimensions: int,
-        seed: int,
+        cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], settings: "ResidualSettings"
     ) -> Self:
         (descriptor,), (sample,) = descriptors, samples
         sample = sample.reshape(-1, sample.shape[-1])
-        return cls(descriptor, Codebook.fit(sample, words=words, dimensions=dimensions, seed=seed))
+        words, dimensions = settings.fisher_words, settings.dimensions
+        return cls(descriptor, Codebook.fit(sample, words=words, dimensions=dimensions, seed=settings.seed))
 
     def __call__(self, image: Array) -> Array:
         """(rows, columns, descriptors a cell, 1 + dimensions) int8: a word and its residual."""

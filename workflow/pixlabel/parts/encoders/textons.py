@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from pixlabel.core.protocols import Descriptor
 from pixlabel.features.strips import filler_of
 from pixlabel.learn.kmeans import kmeans
 from pixlabel.learn.texton_search import Search, approximate_search, exact_search, whitening
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.textonboost import TextonSettings
 
 STRIP = 2048  # pixels: they fit in the processor's cache, and threads seldom meet at the GIL
 
@@ -35,23 +38,18 @@ class Textons:
 
     @classmethod
     def fit(
-        cls,
-        descriptors: Sequence[Descriptor],
-        samples: Sequence[Array],
-        *,
-        textons: int,
-        search: str,
-        tolerance: float,
-        seed: int,
+        cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], settings: "TextonSettings"
     ) -> Self:
         from scipy.linalg import block_diag  # labelling starts sooner without SciPy
 
         points = np.concatenate(samples, axis=1, dtype=np.float32)
         mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         whitener = block_diag(*map(whitening, samples))
-        centres = kmeans((points - mean) @ whitener, textons, seed=seed)
+        centres = kmeans((points - mean) @ whitener, settings.textons, seed=settings.seed)
         lengths = tuple(sample.shape[1] for sample in samples)
-        return cls(tuple(descriptors), lengths, mean, whitener, centres, search, tolerance)
+        return cls(
+            tuple(descriptors), lengths, mean, whitener, centres, settings.search, settings.search_tolerance
+        )
 
     def __call__(self, image: Array) -> Array:
         """(H, W): uint8 for up to 256 textons, else uint16."""

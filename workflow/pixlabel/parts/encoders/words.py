@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from pixlabel.core.grid import Array
 from pixlabel.core.protocols import Descriptor
 from pixlabel.learn.kmeans import kmeans, nearest
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.chi2 import WordSettings
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,11 @@ class Words:
 
     @classmethod
     def fit(
-        cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], *, words: int, seed: int
+        cls, descriptors: Sequence[Descriptor], samples: Sequence[Array], settings: "WordSettings"
     ) -> Self:
         (descriptor,), (sample,) = descriptors, samples
         points = sample.reshape(-1, sample.shape[-1]).astype(np.float32, copy=False)
-        return cls(descriptor, kmeans(points, words, seed=seed))
+        return cls(descriptor, kmeans(points, settings.words, seed=settings.seed))
 
     def __call__(self, image: Array) -> Array:
         """(rows, columns, scales) uint16."""

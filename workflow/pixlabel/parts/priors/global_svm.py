@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from pixlabel.core.threads import thread_map
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.chi2_svm import Chi2Svm
 from pixlabel.learn.fusion import fusion_weights
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.chi2 import GlobalSvmCalibration, GlobalSvmSettings
 
 MOST_IMAGES = 2000  # memory and time grow with their square
 FEWEST_IMAGES = 10  # below which only validation images can switch the prior on
@@ -24,28 +27,31 @@ LOWEST_SCORE = -20.0  # in calibration, below a cell's best
 @dataclass(frozen=True)
 class GlobalSvm:
     svm: Chi2Svm
-    frequencies: (
-        Array  # (classes,): the share of training images that hold each. The SVM knows those above 0.
-    )
+    frequencies: Array  # (classes,): the share of training images with each. The SVM knows those above 0.
     weight: float  # the power of the global posterior in the product
     correction: float  # the power of the frequencies that the posterior is divided by
 
     @classmethod
-    def fit(
-        cls, training: TrainingSet, *, words: int, cost: float, gamma: float | None, folds: int, seed: int
-    ) -> Self:
+    def fit(cls, training: TrainingSet, settings: "GlobalSvmSettings") -> Self:
+        words, seed = settings.words, settings.seed
         chosen = within_budget(training.class_pixels, np.ones(len(training.pixels)), MOST_IMAGES, seed=seed)
         histograms = thread_map(lambda i: _histogram(training.examples[i].codes, words), chosen.tolist())
         pixels = training.class_pixels[chosen]
         frequencies = (pixels > 0).mean(axis=0)
         shares = pixels[:, frequencies > 0] / np.maximum(pixels.sum(axis=1, keepdims=True), 1)
-        svm = Chi2Svm.fit(np.array(list(histograms)), shares, cost=cost, gamma=gamma, folds=folds, seed=seed)
+        svm = Chi2Svm.fit(
+            np.array(list(histograms)),
+            shares,
+            cost=settings.global_c,
+            gamma=settings.global_gamma,
+            folds=settings.global_folds,
+            seed=seed,
+        )
         return cls(svm, frequencies, USUAL_WEIGHT * (len(chosen) >= FEWEST_IMAGES), 0.0)
 
-    def calibrated(
-        self, examples: Sequence[ScoredExample], *, weight: float | None, correction: float
-    ) -> Self:
-        corrected = replace(self, correction=correction)
+    def calibrated(self, examples: Sequence[ScoredExample], settings: "GlobalSvmCalibration") -> Self:
+        corrected = replace(self, correction=settings.global_frequency_correction)
+        weight = settings.global_weight
         if weight is None or not self.weight:  # from a few images, it must prove itself
             weight = corrected._likeliest_weight(examples)
         return replace(corrected, weight=weight)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from pixlabel.learn.fisher import fisher_vectors
 from pixlabel.learn.fusion import fusion_weights
 from pixlabel.learn.position import COLUMNS, ROWS, layout, position_evidence
 from pixlabel.learn.presence import Presence
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.fisher_codes import FisherSettings
+    from pixlabel.config.methods.scene import SceneCalibration
 
 BANDS = np.array([[1 / 6, 0.5], [0.5, 0.5], [5 / 6, 0.5]])  # their centres, as shares of the image's sides
 CELLS_READ = 20_000  # at most about this many of an image's codes
@@ -34,26 +38,26 @@ class ScenePrior:
     weights: Array  # of presence and position
 
     @classmethod
-    def fit(
-        cls, training: TrainingSet, *, cues: Sequence[str], words: int, memory_mb: int, seed: int
-    ) -> Self:
+    def fit(cls, training: TrainingSet, settings: "FisherSettings") -> Self:
+        cues, words, budget = tuple(settings.encoders()), settings.fisher_words, settings.memory_mb * 2**20
+
         def summarise(index: int) -> tuple[Array, Array]:
             example = training.examples[index]
             return scene_vector(example.codes, cues, words), layout(example.labels, training.class_count)
 
         # Vectors and layouts are each held in a few forms at once.
-        cost = max(4 * sum(array.nbytes for array in summarise(0)), memory_mb * 2**20 / MOST_IMAGES)
+        cost = max(4 * sum(array.nbytes for array in summarise(0)), budget / MOST_IMAGES)
         chosen = within_budget(
-            training.class_pixels, np.full(len(training.pixels), cost), memory_mb * 2**20, seed=seed
+            training.class_pixels, np.full(len(training.pixels), cost), budget, seed=settings.seed
         )
         vectors, layouts = map(np.array, zip(*thread_map(summarise, chosen.tolist()), strict=True))
         centre = vectors.mean(axis=0)
         presence = Presence.fit(direction(vectors - centre), layouts.sum(axis=(1, 2)) > 0)
         weights = USUAL_WEIGHTS * (len(chosen) >= FEWEST_IMAGES)
-        return cls(tuple(cues), words, centre, presence, position_evidence(layouts), weights)
+        return cls(cues, words, centre, presence, position_evidence(layouts), weights)
 
-    def calibrated(self, examples: Sequence[ScoredExample], *, presence: bool, position: bool) -> Self:
-        wanted = np.array([presence, position])
+    def calibrated(self, examples: Sequence[ScoredExample], settings: "SceneCalibration") -> Self:
+        wanted = np.array([settings.scene_presence, settings.scene_position])
         chosen = range(0, len(examples), 1 + len(examples) // CALIBRATION_EXAMPLES)
 
         def sample(index: int) -> tuple[Array, ...]:
@@ -85,7 +89,7 @@ class ScenePrior:
         rows, columns = np.divmod(picked, example.labels.shape[1])
         labels = example.labels[rows, columns]
         rows, columns = rows + example.window.top, columns + example.window.left
-        scored, (height, width, _) = example.scores, example.codes["image"].values.shape
+        scored, (height, width) = example.scores, example.codes.shape
         scores = scored.values[
             (rows - scored.window.top) // scored.stride, (columns - scored.window.left) // scored.stride
         ]
@@ -97,7 +101,7 @@ class ScenePrior:
 
 def scene_vector(codes: Codes, cues: Sequence[str], words: int) -> Array:
     """The Fisher vectors of three overlapping level bands, for each cue."""
-    height, width, _ = codes["image"].values.shape
+    height, width = codes.shape
 
     def bands(grid: Grid) -> Array:
         skip = 1 + int(np.sqrt(height * width / CELLS_READ)) // grid.stride

@@ -1,27 +1,26 @@
 """The tasks that bring a dataset in, and what later tasks may know of it once it is surveyed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pixlabel.config.dataset import Dataset
 from pixlabel.config.experiment import ExperimentKeys
+from pixlabel.config.parts import Needs
 from pixlabel.config.project import BuiltIn
 from pixlabel.core.splits import Split
-from pixlabel.datasets.inventory import inventory
+from pixlabel.datasets.inventory import FILE_KEYS, inventory
 from pixlabel.datasets.records import Survey
-from pixlabel.io.digests import digest, file_digests
+from pixlabel.io.digests import digest
 from pixlabel.pipeline import manifest
 from pixlabel.pipeline.manifest import Shard
+from pixlabel.pipeline.planning.cache import Cache
 from pixlabel.pipeline.planning.resources import Load
 from pixlabel.pipeline.planning.tasks import Input, Task
 
 PIXELS_PER_BYTE = 2  # a guess: before the survey, only the files' sizes are known
-
-
-def memo_file(cache: Path, subject: object) -> Path:
-    return cache / "digests" / f"{digest(subject)}.json"
+IN_DATA_ENVIRONMENT = Needs("data")
 
 
 @dataclass(frozen=True)
@@ -31,42 +30,51 @@ class Source:
     cache: Path
     name: str
     settings: Dataset
-    content: Input  # the memo of its files' digests
+    files: Sequence[str]  # the user's own, which a built-in dataset has where keys name them
+    content: Input  # of those, and of the download
     load: Load
-    files: Sequence[str] = ()
 
     @classmethod
-    def of(cls, cache: Path, name: str, dataset: Dataset | BuiltIn) -> "Source":
+    def of(cls, cache: Cache, name: str, dataset: Dataset | BuiltIn) -> "Source":
+        downloads: tuple[Task, ...] = ()
+        own_keys: Collection[str] = FILE_KEYS
         if isinstance(dataset, BuiltIn):
             download = Task(
-                cache,
+                cache.folder,
                 "download",
                 "download:dataset",
                 {"name": dataset.name},
                 dataset.name,
-                environment="data",
+                needs=IN_DATA_ENVIRONMENT,
             )
-            settings = dataset.at(str(download.folder / "data"))
-            content = Input(str(memo_file(cache, download.key)), download.key, (download,))
-            return cls(cache, name, settings, content, Load(pixels=2_000_000))
-        files = inventory(dataset)
-        memo = memo_file(cache, dataset.model_dump(mode="json", include={"images", "masks"}))
-        content = Input(str(memo), digest(file_digests(files, memo)))
-        sizes = [PIXELS_PER_BYTE * Path(file).stat().st_size for file in files[:: 1 + len(files) // 500]]
-        return cls(
-            cache, name, dataset, content, Load(sum(sizes) * len(files) // len(sizes), max(sizes)), files
-        )
+            downloads, own_keys, dataset = (
+                (download,),
+                dataset.changes,
+                dataset.at(str(download.folder / "data")),
+            )
+        files = inventory(dataset, own_keys)
+        digests = cache.digests(files, dataset.model_dump(mode="json", include=set(FILE_KEYS)))
+        content = Input(None, [digest(digests), *(task.key for task in downloads)], downloads)
+        load = _load(files) if "images" in own_keys else Load(pixels=2_000_000)
+        return cls(cache.folder, name, dataset, files, content, load)
 
     def survey(self, keys: ExperimentKeys, shards: int | None) -> Task:
+        dataset = self.settings.model_dump(mode="json", exclude={"scale"}, exclude_defaults=True)
         arguments = {
-            "dataset": self.settings.model_dump(mode="json", exclude={"scale"}, exclude_defaults=True),
-            "memo": self.content,
+            "dataset": Input(dataset, [dataset, self.content.identity], self.content.tasks),
             "truth": Input(str(self.cache / "truth")),
             "shards": shards,
             "training_images": keys.training_images,
             "scribbles": keys.scribbles,
         }
-        return Task(self.cache, "survey", "survey:check", arguments, self.name, self.load, environment="data")
+        return Task(
+            self.cache, "survey", "survey:check", arguments, self.name, self.load, needs=IN_DATA_ENVIRONMENT
+        )
+
+
+def _load(files: Sequence[str]) -> Load:
+    sizes = [PIXELS_PER_BYTE * Path(file).stat().st_size for file in files[:: 1 + len(files) // 500]]
+    return Load(sum(sizes) * len(files) // len(sizes), max(sizes))
 
 
 @dataclass(frozen=True)

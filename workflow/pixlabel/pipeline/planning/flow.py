@@ -3,66 +3,67 @@
 features → vocabulary → encode → train → calibrate → infer → consistency → metrics, and export.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pixlabel.config.experiment import Experiment
-from pixlabel.config.settings import Part
-from pixlabel.core.errors import InputError
+from pixlabel.config.methods.dinov2 import BackboneSettings
+from pixlabel.config.parts import Needs, Part
 from pixlabel.core.registry import module_of
-from pixlabel.io.digests import file_digests
 from pixlabel.pipeline.manifest import Shard
-from pixlabel.pipeline.planning.dataset import Surveyed, memo_file
+from pixlabel.pipeline.planning.cache import Cache
+from pixlabel.pipeline.planning.dataset import Surveyed
+from pixlabel.pipeline.planning.resources import Load
 from pixlabel.pipeline.planning.tasks import Input, Task
 
 PerImage = Callable[[Sequence[Shard]], Input]
-"""A step that writes a file for each image. Given shards, it gives the folder and the tasks that fill it."""
+"""A step that writes a file for each image. Given shards, it gives the tasks that do so."""
 
 
-def weights(cache: Path, part: Part) -> Task:
+def weights(cache: Cache, part: Part) -> Task:
     """The download of a pretrained part. Weights in a local folder count by their content."""
-    folder = Path(part.settings["backbone"]).expanduser()
+    assert isinstance(part.settings, BackboneSettings)
+    folder = Path(part.settings.backbone).expanduser()
     files = [str(file) for file in sorted(folder.glob("*")) if file.is_file()]
-    content = list(file_digests(files, memo_file(cache, str(folder))).values())
-    arguments = {"kind": part.kind, "settings": Input(part.settings, [part.settings, content])}
-    modules = (module_of(part.kind),)
+    content = list(cache.digests(files, str(folder)).values())
+    arguments = {"kind": Input(part.kind, [part.kind, content]), "settings": part.settings}
     return Task(
-        cache, "download", "weights:fetch", arguments, part.kind, modules=modules, environment="pretrained"
+        cache.folder,
+        "download",
+        "weights:fetch",
+        arguments,
+        part.kind,
+        Load(),
+        (module_of(part.kind),),
+        part.needs,
     )
-
-
-def descendants(parts: Iterable[Part]) -> list[Part]:
-    return [found for part in parts for found in (part, *descendants(part.inputs.values()))]
 
 
 @dataclass(frozen=True)
 class Flow:
-    cache: Path
+    cache: Cache
     experiment: Experiment
     dataset: Surveyed
 
     def __post_init__(self) -> None:
-        classes, limit = self.class_count, min(choice.most_classes for choice in self.experiment.choices)
-        if classes > limit:
-            raise InputError(
-                f"experiments.{self.experiment.name}: {self.dataset.source.name} has {classes} classes, "
-                f"but this method and prior take at most {limit}. "
-                "Use `combined` or `dinov2`, or merge some with `classes`."
-            )
+        self.experiment.check_class_count(self.class_count)
 
     # features, vocabulary, encode
 
-    def encoder(self, part: Part) -> Input:
+    def encoder(self, part: Part) -> Input | dict[str, Any]:
         """A descriptor as it is, its pretrained weights, or the vocabulary that is learnt for it."""
         if part.pretrained:
-            return weights(self.cache, part).output("part.h5")
+            return weights(self.cache, part).part()
         if not part.inputs:
-            described = {"kind": part.kind, "settings": part.settings}
-            return Input(described, described)
+            return {"kind": part.kind, "settings": part.settings}
         train = self.dataset.split("train")
+        sampled = [
+            self.per_image("features", "features:sample", [cue], encoder=self.encoder(cue))
+            for cue in part.inputs.values()
+        ]
         return self.task(
             "vocabulary",
             "vocabulary:learn",
@@ -71,21 +72,16 @@ class Flow:
             kind=part.kind,
             settings=part.settings,
             images=self.dataset.images(train),
-            descriptors=[self.encoder(descriptor) for descriptor in part.inputs.values()],
-            pools=[
-                self.per_image("features", "features:sample", [descriptor], encoder=self.encoder(descriptor))(
-                    train
-                )
-                for descriptor in part.inputs.values()
-            ],
-        ).output("part.h5")
+            descriptors=[self.encoder(cue) for cue in part.inputs.values()],
+            samples=[step(train) for step in sampled],
+        ).part()
 
     def codes(self, parts: Sequence[Part], shards: Sequence[Shard]) -> dict[str, Input]:
         return {name: self.encoded[name](shards) for part in parts for name in part.inputs}
 
     @cached_property
-    def encoders(self) -> dict[str, Input]:
-        return {name: self.encoder(part) for name, part in self.inputs.items()}
+    def encoders(self) -> dict[str, Input | dict[str, Any]]:
+        return {name: self.encoder(part) for name, part in self.experiment.encoders.items()}
 
     @cached_property
     def encoded(self) -> dict[str, PerImage]:
@@ -96,7 +92,7 @@ class Flow:
                 [part],
                 encoder=self.encoders[name],
             )
-            for name, part in self.inputs.items()
+            for name, part in self.experiment.encoders.items()
         }
 
     # train, calibrate
@@ -108,41 +104,39 @@ class Flow:
             "class_count": self.class_count,
         }
 
-    def trained(self, part: Part, *, whole_images: bool) -> Input:
+    def trained(self, part: Part, stride: int | None) -> Input:
         train = self.dataset.split("train")
         arguments = {"kind": part.kind, "settings": part.settings, "examples": self.examples([part], train)}
-        return self.task(
-            "train", "train:fit", [part], train, stride=part.stride, whole_images=whole_images, **arguments
-        ).output("part.h5")
+        return self.task("train", "train:fit", [part], train, stride=stride, **arguments).part()
 
     def calibrated(self, function: str, part: Part, reading: Sequence[Part], **arguments: Any) -> Input:
         shards = self.dataset.split("validation") or self.dataset.split("train")
-        arguments = {"examples": self.examples(reading, shards), "settings": part.calibration} | arguments
-        return self.task("calibrate", f"calibrate:{function}", [part], shards, **arguments).output("part.h5")
+        examples = self.examples(reading, shards)
+        return self.task(
+            "calibrate", f"calibrate:{function}", [part], shards, examples=examples, **arguments
+        ).part()
 
     @cached_property
     def classifier(self) -> Input:
         part = self.experiment.classifier.part()
-        return self.calibrated("classifier", part, [part], classifier=self.trained(part, whole_images=False))
+        return self.calibrated(
+            "classifier", part, [part], classifier=self.trained(part, part.stride), settings=part.calibration
+        )
 
     @cached_property
     def prior(self) -> Input | None:
         if not self.experiment.prior:
             return None
         part = self.experiment.prior.part()
-        # A prior looks perfect on its training images, so without validation images it keeps its defaults.
-        examples = {} if self.dataset.split("validation") else {"examples": None}
-        trained = self.trained(part, whole_images=True)
-        return self.calibrated(
-            "prior", part, self.scorers, classifier=self.classifier, prior=trained, **examples
-        )
+        arguments = {"prior": self.trained(part, None), "settings": part.calibration}
+        return self.calibrated("prior", part, self.scorers, classifier=self.classifier, **arguments)
 
     @cached_property
     def consistency(self) -> Input | None:
         if not self.experiment.consistency:
             return None
         part = self.experiment.consistency.part()
-        arguments = {"kind": part.kind, "settings": {**part.settings, **part.calibration}}
+        arguments = {"kind": part.kind, "settings": part.settings}
         return self.calibrated(
             "consistency", part, self.scorers, classifier=self.classifier, prior=self.prior, **arguments
         )
@@ -210,26 +204,25 @@ class Flow:
 
     @cached_property
     def scorers(self) -> list[Part]:
-        return [choice.part() for choice in (self.experiment.classifier, self.experiment.prior) if choice]
-
-    @cached_property
-    def inputs(self) -> dict[str, Part]:
-        named = [(name, part) for scorer in self.scorers for name, part in scorer.inputs.items()]
-        inputs = dict(named)
-        assert all(inputs[name] == part for name, part in named), "two different codes share a name"
-        return inputs
+        return self.experiment.scorers
 
     def task(
         self, step: str, function: str, parts: Sequence[Part], over: Sequence[Shard], /, **arguments: Any
     ) -> Task:
         """`parts` are those whose code the task runs, beyond what its inputs' keys already cover."""
         about = " ".join([*(f"{part.kind} on" for part in parts), self.dataset.source.name])
-        if len(over) == 1 and "pool" in arguments:
+        if len(over) == 1 and "recipe" in arguments:
             about += f" ({Path(over[0].file).stem})"
         modules = tuple(module_of(part.kind) for part in parts)
-        environment = "pretrained" if step == "features" and parts[0].pretrained else "learn"
         return Task(
-            self.cache, step, function, arguments, about, self.dataset.load(over), modules, environment
+            self.cache.folder,
+            step,
+            function,
+            arguments,
+            about,
+            self.dataset.load(over),
+            modules,
+            Needs.of_all(parts),
         )
 
     def per_image(
@@ -241,23 +234,17 @@ class Flow:
         **arguments: Any,
     ) -> PerImage:
         """All shards write to one pool, so an image keeps its file when the images around it change."""
-        identity = self.task(step, function, parts, [], **self.dataset.reading, **reads([]), **arguments).key
-        pool = str(self.cache / step / f"images-{identity}")
+        recipe = self.task(step, function, parts, [], **self.dataset.reading, **reads([]), **arguments).key
+
+        def task(shard: Shard) -> Task:
+            own = {"recipe": recipe, "images": self.dataset.images([shard]), **reads([shard])}
+            return self.task(step, function, parts, [shard], **own, **arguments)
 
         def on(shards: Sequence[Shard]) -> Input:
-            tasks = tuple(
-                self.task(
-                    step,
-                    function,
-                    parts,
-                    [shard],
-                    pool=Input(pool),
-                    images=self.dataset.images([shard]),
-                    **reads([shard]),
-                    **arguments,
-                )
-                for shard in shards
+            tasks = tuple(map(task, shards))
+            # Any of the jobs can tell where the pool is.
+            return Input(
+                str(tasks[0].folder) if tasks else None, [recipe, *(task.key for task in tasks)], tasks
             )
-            return Input(pool, [identity, *(task.key for task in tasks)], tasks)
 
         return on

@@ -1,20 +1,22 @@
 """The tasks that end in `results/`: new images' labels, tables, the report, and their publication."""
 
 import os
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pixlabel.config.parts import Needs, with_inputs
 from pixlabel.core.errors import InputError
 from pixlabel.io import own_folders
-from pixlabel.io.digests import file_digests
-from pixlabel.pipeline.planning.dataset import PIXELS_PER_BYTE, memo_file
-from pixlabel.pipeline.planning.flow import Flow, descendants
+from pixlabel.pipeline.planning.dataset import PIXELS_PER_BYTE
+from pixlabel.pipeline.planning.flow import Flow
 from pixlabel.pipeline.planning.resources import Load
 from pixlabel.pipeline.planning.tasks import Input, Task, with_upstream
 
 RESULTS = Path("results")
 STATE = RESULTS / own_folders.STATE  # what belongs to this folder, and not to a cache that others may share
+STARTED = time.time()
 NEW_IMAGES_IN_SHARD = 500
 MOST_NEW_SHARDS = 16
 
@@ -41,6 +43,14 @@ def publish_files(name: str, task: Task) -> Task:
     return publication(f".{name}", "tree", source=task.output("files"), destination=str(RESULTS))
 
 
+def pruning(cache: Path, kept: Iterable[Task], after: Iterable[Task]) -> Task:
+    """Never finished, since the cache may have grown."""
+    folders = Input([str(task.folder) for task in with_upstream(kept)], STARTED, tuple(after))
+    return Task(
+        STATE, "publish", "prune:prune", {"cache": str(cache), "kept": folders}, "prune", name=".prune"
+    )
+
+
 def refuse_inputs_below(folders: Iterable[Path], inputs: Iterable[str]) -> None:
     """Publishing replaces an experiment's `labels` and `new` whole."""
     replaced = tuple(
@@ -57,10 +67,10 @@ def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
     if not images:
         return []
     keys = flow.experiment.keys
-    digests = file_digests(images.values(), memo_file(flow.cache, keys.label))
+    digests = flow.cache.digests(images.values(), keys.label)
     names = sorted(images)
     size = max(NEW_IMAGES_IN_SHARD, -(-len(names) // MOST_NEW_SHARDS))
-    pretrained = any(part.pretrained for part in descendants(flow.scorers))
+    needs = Needs.of_all(with_inputs(choice.part() for choice in flow.experiment.choices))
     tasks = []
     for start in range(0, len(names), size):
         shard = {name: images[name] for name in names[start : start + size]}
@@ -72,16 +82,16 @@ def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
             "probabilities": keys.probabilities,
         }
         # A well-compressed photo holds several times the guess.
-        load, environment = Load(sum(pixels), 4 * max(pixels)), "pretrained" if pretrained else "learn"
+        load = Load(sum(pixels), 4 * max(pixels))
         tasks.append(
-            Task(flow.cache, "label", "label:label", arguments, flow.experiment.name, load, (), environment)
+            Task(flow.cache.folder, "label", "label:label", arguments, flow.experiment.name, load, (), needs)
         )
     return tasks
 
 
 def tables(cache: Path, study: str, flows: Sequence[Flow]) -> Task:
     arguments = {"study": study, "experiments": list(map(_result, flows))}
-    return Task(cache, "tables", "tables:tables", arguments, study, _load(flows), environment="report")
+    return Task(cache, "tables", "tables:tables", arguments, study, _load(flows), needs=Needs("report"))
 
 
 def report(cache: Path, flows: Sequence[Flow], studies: Sequence[Task]) -> Task:
@@ -90,7 +100,7 @@ def report(cache: Path, flows: Sequence[Flow], studies: Sequence[Task]) -> Task:
         "studies": [task.output("files") for task in studies],
     }
     return Task(
-        cache, "report", "report:report", arguments, "report.html", _load(flows), environment="report"
+        cache, "report", "report:report", arguments, "report.html", _load(flows), needs=Needs("report")
     )
 
 
@@ -107,7 +117,7 @@ def _result(flow: Flow) -> dict[str, Any]:
     labels = flow.labels(scored).tasks
     codes = [task for given in flow.codes(flow.scorers, scored).values() for task in given.tasks]
     scores = [task for label in labels for task in label.inputs if task.step == "infer"]
-    textons = [name for name, part in flow.inputs.items() if part.kind == "textons"]
+    textons = [name for name, part in flow.experiment.encoders.items() if part.kind == "textons"]
     return {
         "name": flow.experiment.name,
         "settings": flow.experiment.settings(),

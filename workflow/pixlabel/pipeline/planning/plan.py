@@ -1,40 +1,44 @@
-"""All that the Snakefile asks: which files a target needs, and what each job reads and asks for."""
+"""All the tasks that a configuration's targets need."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 from pixlabel.config.experiment import Experiment
-from pixlabel.config.project import parse
-from pixlabel.config.validation import Complaints, suggestion
+from pixlabel.config.parts import with_inputs
+from pixlabel.config.project import Project
+from pixlabel.config.validation import BAD_KEYS, suggestion
 from pixlabel.core.errors import InputError
+from pixlabel.core.problems import Problems
 from pixlabel.datasets.inventory import find_images
-from pixlabel.io.files import write_text
-from pixlabel.io.own_folders import CACHE_SIGNATURE, CACHE_TAG
-from pixlabel.pipeline import index as receipts
 from pixlabel.pipeline.planning import outputs
+from pixlabel.pipeline.planning.cache import Cache
 from pixlabel.pipeline.planning.dataset import Source, Surveyed
-from pixlabel.pipeline.planning.flow import Flow, descendants, weights
+from pixlabel.pipeline.planning.flow import Flow, weights
+from pixlabel.pipeline.planning.job_files import JobFiles
 from pixlabel.pipeline.planning.targets import OWN, study_project
-from pixlabel.pipeline.planning.tasks import JOB, Task, with_upstream
+from pixlabel.pipeline.planning.tasks import Task
 
 Pair = tuple[Source, Experiment]
 
 
 class Plan:
-    def __init__(self, config: Mapping[str, Any], await_survey: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        await_survey: Callable[[str], object] = lambda key: None,
+        *,
+        read_only: bool = False,
+        is_forced: Callable[[Task], bool] = lambda task: False,
+    ) -> None:
         """`await_survey(key)` raises until that survey has run: it is Snakemake's checkpoint."""
-        self.project = parse(config)
-        self.cache = Path(self.project.configuration.cache).expanduser()
+        self.project = project
+        self.cache = Cache(project.cache, read_only)
+        self.jobs = JobFiles(read_only, is_forced)
         self._await_survey = await_survey
-        self._prepared: set[Path] = set()
         self._flows: dict[tuple[str, str], Flow] = {}
         self.experiments = cache(self._experiments)
         self._publications = cache(self._plan_publications)
         self.new_images = cache(lambda sources: find_images(sources) if sources else {})
-        self.job = cache(lambda folder: json.loads(Path(folder, JOB).read_bytes()))
 
     def check(self, targets: Iterable[str]) -> None:
         """Look at every input now, so that problems come together and before any job."""
@@ -49,16 +53,8 @@ class Plan:
         inputs += [list(self.new_images(experiment.keys.label).values()) for _, experiment in pairs]
         folders = [outputs.RESULTS / experiment.name for _, experiment in pairs]
         outputs.refuse_inputs_below(folders, (file for files in inputs for file in files))
-        self.prepare(self.survey(*pair) for pair in pairs)
-        # These hold pictures. The cache's own folder may hold other things too, so it gets no tag.
-        for step in ("truth", "consistency", "download", "label", "report", "tables"):
-            if not (self.cache / step / CACHE_TAG).exists():
-                write_text(self.cache / step / CACHE_TAG, CACHE_SIGNATURE)
-
-    def audit_publications(self) -> None:
-        """These can be asked for by path, and then Snakemake looks at them before `prepare` does."""
-        for publication in outputs.STATE.glob("publish/*/"):
-            receipts.audit(publication)
+        self.jobs.prepare(self.survey(*pair) for pair in pairs)
+        self.cache.tag()
 
     def survey(self, source: Source, experiment: Experiment) -> Task:
         return source.survey(experiment.keys, self.project.configuration.shards)
@@ -68,7 +64,7 @@ class Plan:
 
     def downloads(self, targets: Iterable[str]) -> list[Task]:
         pairs = self._pairs(targets)
-        parts = descendants(choice.part() for _, experiment in pairs for choice in experiment.choices)
+        parts = with_inputs(choice.part() for _, experiment in pairs for choice in experiment.choices)
         datasets = [task for source, _ in pairs for task in source.content.tasks]
         return datasets + [weights(self.cache, part) for part in parts if part.pretrained]
 
@@ -96,7 +92,9 @@ class Plan:
         """By the name of their folder: one for each experiment and study, and one for the report."""
         flows = self.flows(targets)
         studies = {
-            name: outputs.tables(self.cache, name, self.flows([name])) for name in targets if name != OWN
+            name: outputs.tables(self.cache.folder, name, self.flows([name]))
+            for name in targets
+            if name != OWN
         }
         tasks = [
             *(
@@ -104,19 +102,9 @@ class Plan:
                 for flow in flows
             ),
             *(outputs.publish_files(name, task) for name, task in studies.items()),
-            outputs.publish_files("report", outputs.report(self.cache, flows, list(studies.values()))),
+            outputs.publish_files("report", outputs.report(self.cache.folder, flows, list(studies.values()))),
         ]
         return {task.folder.name: task for task in tasks}
-
-    def prepare(self, tasks: Iterable[Task]) -> list[str]:
-        """Write the job files of these tasks and all that they need, and give their receipts."""
-        needed = list(with_upstream(tasks))
-        for task in needed:
-            if task.folder not in self._prepared:
-                self._prepared.add(task.folder)
-                task.write_job()
-                receipts.audit(task.folder)
-        return [task.receipt for task in needed]
 
     def _pairs(self, targets: Iterable[str]) -> list[Pair]:
         return [pair for target in targets for pair in self.experiments(target)]
@@ -125,12 +113,12 @@ class Plan:
         project = self.project if target == OWN else study_project(target)
         if not project.experiments:
             raise InputError("experiments: the configuration has none. config.yaml shows how to add one.")
-        complaints, sources = Complaints(), {}
+        problems, sources = Problems(), {}
         for experiment in project.experiments:
-            with complaints.noting():
+            with problems.gathering(BAD_KEYS):
                 self.new_images(experiment.keys.label)
         for name in dict.fromkeys(experiment.keys.dataset for experiment in project.experiments):
-            with complaints.noting():
+            with problems.gathering(BAD_KEYS):
                 sources[name] = Source.of(self.cache, name, project.datasets[name])
-        complaints.raise_any()
+        problems.raise_if_any()
         return [(sources[experiment.keys.dataset], experiment) for experiment in project.experiments]

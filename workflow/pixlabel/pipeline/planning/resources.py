@@ -1,9 +1,10 @@
-"""What a job asks a scheduler for, from the size of its input."""
+"""What a job asks a scheduler for: what its parts need, and more for the size of its input."""
 
 import math
 from dataclasses import dataclass
 
-from pixlabel.core.workload import PIXELS_AT_ONCE
+from pixlabel.config.parts import Needs
+from pixlabel.core.workload import PIXELS_AT_ONCE, fitting_threads
 
 MEGA = 1_000_000
 FITTING = ("vocabulary", "train", "calibrate")
@@ -23,17 +24,16 @@ class Resources:
     runtime: int  # minutes
 
 
-def resources(step: str, load: Load) -> Resources:
-    threads = min(max(1, math.ceil(load.pixels / MEGA)), 16 if step == "train" else 8)
-    # Each thread of these steps holds a whole image, or a whole tile.
-    if step == "survey":
+def resources(step: str, load: Load, needs: Needs) -> Resources:
+    threads = min(max(1, math.ceil(load.pixels / MEGA)), needs.threads)
+    if step == "survey":  # each thread holds a whole image
         threads = min(threads, max(1, SURVEYED_AT_ONCE // max(load.largest, 1)))
     elif step in FITTING:
-        threads = min(threads, PIXELS_AT_ONCE // min(max(load.largest, 1), MEGA))
+        threads = min(threads, fitting_threads(load.largest))
     at_once = min(threads * load.largest, PIXELS_AT_ONCE)
-    mem_mb = 1000 + (300 * at_once + 15 * load.largest) // MEGA
+    working_mb = (300 * at_once + 15 * load.largest) // MEGA
     minutes = 10 + load.pixels / MEGA / 2 / threads
     if step in FITTING:  # these sample within a budget, so their needs level off
-        mem_mb = max(mem_mb, min(1000 + 150 * load.pixels // MEGA, 4000))
+        working_mb = max(working_mb, min(150 * load.pixels // MEGA, needs.fitting_mb))
         minutes = min(10 + load.pixels / MEGA, 240)
-    return Resources(threads, mem_mb, math.ceil(minutes))
+    return Resources(threads, needs.memory_mb + working_mb, math.ceil(minutes))

@@ -1,50 +1,70 @@
 """Digests of our own source, so that a change reruns the steps that import it, and no others."""
 
-import re
-from collections.abc import Iterable
+import ast
+from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 from pixlabel.io.digests import digest, file_digest
 
 PACKAGE = Path(__file__).parents[2]
-IMPORT = re.compile(r"^\s*from (pixlabel[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 NEVER_CHANGE_RESULTS = {"pixlabel", "pixlabel.core.registry", "pixlabel.core.errors"}
 
 
 def source_digest(modules: Iterable[str]) -> str:
     """Of these modules, and all of ours that they import."""
-    return digest({module: _module_digest(module) for module in imported(*modules)})
+    return _source_digest(frozenset(modules))
 
 
 @cache
-def imported(*modules: str) -> frozenset[str]:
+def _source_digest(modules: frozenset[str]) -> str:
+    return digest({module: _module_digest(module) for module in imported(modules)})
+
+
+def imported(modules: Iterable[str]) -> set[str]:
     found: set[str] = set()
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
         if module not in found and module not in NEVER_CHANGE_RESULTS:
             found.add(module)
-            waiting += _imports(module)
-    return frozenset(found)
+            waiting += [module.rpartition(".")[0], *_imports(module)]
+    return found
 
 
-def _path(module: str) -> Path:
-    path = PACKAGE.joinpath(*module.split(".")[1:])
-    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+@cache
+def _path(module: str) -> Path | None:
+    top, *names = module.split(".")
+    candidates = PACKAGE.joinpath(*names, "__init__.py"), PACKAGE.joinpath(*names).with_suffix(".py")
+    return next(filter(Path.is_file, candidates), None) if top == "pixlabel" else None
 
 
 @cache
 def _imports(module: str) -> list[str]:
-    candidates = []
-    for parent, names in IMPORT.findall(_path(module).read_text(encoding="utf-8")):
-        candidates += [parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))]
-    return [candidate for candidate in candidates if _path(candidate).is_file()]
+    path = _path(module)
+    assert path, f"{module} is not ours"
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    names: list[str] = []
+    for statement in _statements(ast.parse(path.read_bytes())):
+        if isinstance(statement, ast.Import):
+            names += (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom):
+            parent = resolve_name("." * statement.level + (statement.module or ""), package)
+            names += [parent, *(f"{parent}.{alias.name}" for alias in statement.names)]
+    return list(filter(_path, names))
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. `ast.walk` would visit every expression too, which takes as long as parsing."""
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for statement in getattr(node, block, ()):
+            yield statement
+            yield from _statements(statement)
 
 
 @cache
 def _module_digest(module: str) -> list[str]:
-    path = _path(module)
     # The report's templates are part of its code.
-    templates = sorted(path.parent.glob("templates/*")) if module == "pixlabel.report.page" else []
-    return [file_digest(file) for file in (path, *templates)]
+    templates = sorted(PACKAGE.glob("report/templates/*")) if module == "pixlabel.report.page" else []
+    return [file_digest(file) for file in (_path(module), *templates) if file]

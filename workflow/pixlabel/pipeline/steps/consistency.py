@@ -1,7 +1,6 @@
 """Each image's labels, from its scores."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,31 +12,35 @@ from pixlabel.core.tiling import TILES_AT_ONCE, decide
 from pixlabel.datasets.records import Sample
 from pixlabel.io import storage
 from pixlabel.io.label_files import write_labels
-from pixlabel.pipeline.steps.images import Images, pooled
-from pixlabel.pipeline.steps.parts import build
+from pixlabel.pipeline.index import pool_of
+from pixlabel.pipeline.steps.arguments import Json, as_part
+from pixlabel.pipeline.steps.images import as_images
+from pixlabel.pipeline.steps.job import Job
+from pixlabel.pipeline.steps.pool import fill_pool
 
 
 def label(
-    folder: Path,
-    pool: str,
-    images: dict[str, Any],
+    job: Job,
+    recipe: str,
+    images: Json,
     scores: str,
     consistency: str | None,
     colours: list[Colour],
     legend: str,
-) -> list[Path]:
-    source, fitted = Images.of(images), build(consistency)
+) -> None:
+    source, scored, fitted = as_images(images), pool_of(scores), as_part(consistency)
 
-    def write(sample: Sample, path: Path) -> None:
-        image = source.read(sample)
-        labels = np.empty(image.shape[:2], np.uint8)
-        with storage.opened(pooled(scores, sample)) as file:
+    def write(sample: Sample, pool: Path) -> None:
+        codes = source.codes(sample, {})
+        labels = np.empty(codes.shape, np.uint8)
+        with storage.opened(sample.image_file(scored)) as file:
 
             def label_tile(name: str) -> None:
-                core, scored = storage.read(file[name], tuple[Window, Scores])
-                labels[core.slices()] = decide(scored, fitted, image, core).labels()
+                core, tile_scores = storage.read(file[name], tuple[Window, Scores])
+                labels[core.slices()] = decide(tile_scores, fitted, codes, core).labels()
 
             list(thread_map(label_tile, file, at_most=TILES_AT_ONCE))
-        write_labels(path, resized_labels(labels, (sample.height, sample.width)), colours, legend)
+        full_size = resized_labels(labels, (sample.height, sample.width))
+        write_labels(sample.image_file(pool, ".png"), full_size, colours, legend)
 
-    return source.write_each(pool, write, ".png")
+    fill_pool(job, recipe, source.samples, write, ".png")

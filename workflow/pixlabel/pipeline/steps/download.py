@@ -1,9 +1,8 @@
 """A built-in dataset, fetched or generated."""
 
-from pathlib import Path
-
 from pixlabel.datasets.builtin.download import obtain
+from pixlabel.pipeline.steps.job import Job
 
 
-def dataset(folder: Path, name: str) -> None:
-    obtain(name, folder / "data")
+def dataset(job: Job, name: str) -> None:
+    obtain(name, job.folder / "data")

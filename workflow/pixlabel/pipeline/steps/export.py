@@ -1,34 +1,20 @@
 """Gathers the fitted parts into `model.h5`."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from pixlabel.api.model import Model
 from pixlabel.pipeline import manifest
-from pixlabel.pipeline.steps.parts import build
+from pixlabel.pipeline.steps.arguments import Json, as_part
+from pixlabel.pipeline.steps.job import Job
 
 
 def export(
-    folder: Path,
-    survey: str,
-    scale: float,
-    configuration: dict[str, Any],
-    encoders: dict[str, Any],
-    classifier: str,
-    prior: str | None,
-    consistency: str | None,
+    job: Job, survey: str, scale: float, configuration: Json, encoders: Json, **parts: str | None
 ) -> None:
-    found, _ = manifest.read_summary(Path(survey))
-    Model(
-        classes=list(found.classes),
-        colours=found.colours,
-        legend=found.legend,
-        reading=found.reading,
-        scale=scale,
-        configuration=json.dumps(configuration),
-        encoders={name: build(encoder) for name, encoder in encoders.items()},
-        classifier=build(classifier),
-        prior=build(prior),
-        consistency=build(consistency),
-    ).save(folder / "model.h5")
+    Model.of(
+        manifest.read_summary(Path(survey))[0],
+        scale,
+        configuration,
+        encoders={name: as_part(encoder) for name, encoder in encoders.items()},
+        **{role: as_part(file) for role, file in parts.items()},
+    ).save(job.folder / "model.h5")

@@ -1,26 +1,20 @@
 """Descriptors of each image: a whole grid, or a sample for a vocabulary."""
 
-from pathlib import Path
-from typing import Any
-
-from pixlabel.datasets.records import Sample
-from pixlabel.io import storage
-from pixlabel.parts import encoding
-from pixlabel.pipeline.steps.images import Images
-from pixlabel.pipeline.steps.parts import build
+from pixlabel.api.stages.features import for_vocabulary, write_codes, write_sample
+from pixlabel.pipeline.steps.arguments import Json, as_part
+from pixlabel.pipeline.steps.images import as_images
+from pixlabel.pipeline.steps.job import Job
+from pixlabel.pipeline.steps.pool import fill_pool
 
 
-def encode(folder: Path, pool: str, images: dict[str, Any], encoder: Any) -> list[Path]:
-    source, built = Images.of(images), build(encoder)
-    return source.write_each(
-        pool, lambda image, path: storage.save(path, encoding.encode(built, source.read(image)))
+def encode(job: Job, recipe: str, images: Json, encoder: str | Json) -> None:
+    source, built = as_images(images), as_part(encoder)
+    fill_pool(
+        job, recipe, source.samples, lambda each, pool: write_codes(built, source.read(each), each, pool)
     )
 
 
-def sample(folder: Path, pool: str, images: dict[str, Any], encoder: Any) -> list[Path]:
-    source, built = Images.of(images).for_vocabulary(), build(encoder)
-
-    def write(image: Sample, path: Path) -> None:
-        storage.save(path, encoding.sample(built, source.read(image), seed=int(image.image_digest[:8], 16)))
-
-    return source.write_each(pool, write)
+def sample(job: Job, recipe: str, images: Json, encoder: str | Json) -> None:
+    source, built = as_images(images), as_part(encoder)
+    samples = for_vocabulary(source.samples)
+    fill_pool(job, recipe, samples, lambda each, pool: write_sample(built, source.read(each), each, pool))

@@ -1,37 +1,36 @@
 """Each image's scores, tile by tile: the classifier's log-probabilities plus the prior's."""
 
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-from pixlabel.core.threads import thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE, labelling_tiles
 from pixlabel.datasets.records import Sample
 from pixlabel.io import storage
-from pixlabel.parts import inference
-from pixlabel.pipeline.steps.images import Images
-from pixlabel.pipeline.steps.parts import build
+from pixlabel.parts.inference import scored_tiles
+from pixlabel.pipeline.steps.arguments import Json, as_part
+from pixlabel.pipeline.steps.images import as_images, as_pools
+from pixlabel.pipeline.steps.job import Job
+from pixlabel.pipeline.steps.pool import fill_pool
 
 
 def score(
-    folder: Path,
-    pool: str,
-    images: dict[str, Any],
+    job: Job,
+    recipe: str,
+    images: Json,
     codes: dict[str, str],
     classifier: str,
     prior: str | None,
     class_count: int,
-) -> list[Path]:
-    source, fitted, weighted = Images.of(images), build(classifier), build(prior)
+) -> None:
+    source, folders, scorers = as_images(images), as_pools(codes), (as_part(classifier), as_part(prior))
 
-    def write(sample: Sample, path: Path) -> None:
-        grids = {name: source.code(codes, sample, name) for name in ("image", *codes)}
-        log_prior = weighted.log_prior(grids) if weighted else None
-        tiles = labelling_tiles(source.shape(sample), fitted.stride, class_count)
-        infer = partial(inference.infer, fitted, log_prior, grids)
-        with storage.creating(path) as file:
-            scores = thread_map(infer, [tile.padded for tile in tiles], at_most=TILES_AT_ONCE)
-            for index, (tile, scored) in enumerate(zip(tiles, scores, strict=True)):
-                storage.write(file.create_group(str(index)), (tile.core, scored))
+    def write(sample: Sample, pool: Path) -> None:
+        tiles = scored_tiles(
+            *scorers,
+            source.codes(sample, folders),
+            class_count,
+            then=lambda tile, scores: (tile.core, scores),
+        )
+        with storage.creating(sample.image_file(pool)) as file:
+            for index, tile in enumerate(tiles):
+                storage.write(file.create_group(str(index)), tile)
 
-    return source.write_each(pool, write)
+    fill_pool(job, recipe, source.samples, write)

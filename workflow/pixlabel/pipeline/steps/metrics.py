@@ -3,28 +3,30 @@
 import json
 from pathlib import Path
 
+from pixlabel.api.stages.scoring import tally
 from pixlabel.core.grid import Array
-from pixlabel.core.threads import thread_map
 from pixlabel.datasets.records import Sample
-from pixlabel.evaluate.metrics import Tally, confusion, summarise
+from pixlabel.evaluate.metrics import summarise
 from pixlabel.io import storage
 from pixlabel.io.files import write_text
 from pixlabel.io.label_files import read_labels
 from pixlabel.pipeline import manifest
+from pixlabel.pipeline.index import pool_of
+from pixlabel.pipeline.steps.job import Job
 
 
-def measure(folder: Path, shards: dict[str, list[str]], labels: str, truth: str, classes: list[str]) -> None:
-    def compare(sample: Sample) -> tuple[str, Array]:
-        true = read_labels(Path(truth, f"{sample.labels_digest}.png"))
-        return sample.name, confusion(
-            true, read_labels(Path(labels, f"{sample.image_digest}.png")), len(classes)
-        )
+def measure(
+    job: Job, shards: dict[str, list[str]], labels: str | None, truth: str, classes: list[str]
+) -> None:
+    pool = pool_of(labels)
 
-    def tally(files: list[str]) -> Tally:
-        samples = sorted(manifest.read_samples(files), key=lambda sample: sample.name)
-        return Tally.of(thread_map(compare, samples), len(classes))
+    def predicted(sample: Sample) -> Array:
+        return read_labels(sample.image_file(pool, ".png"))
 
-    tallies = {split: tally(files) for split, files in shards.items()}
-    storage.save(folder / "tallies.h5", tallies)
+    tallies = {
+        split: tally(manifest.read_samples(files), predicted, Path(truth), len(classes))
+        for split, files in shards.items()
+    }
+    storage.save(job.folder / "tallies.h5", tallies)
     metrics = summarise(tallies["test"], classes) | {"validation": summarise(tallies["validation"], classes)}
-    write_text(folder / "metrics.json", json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")
+    write_text(job.folder / "metrics.json", json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")

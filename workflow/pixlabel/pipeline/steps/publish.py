@@ -6,14 +6,22 @@ from pathlib import Path
 from pixlabel.io.files import PARTIAL, atomically, copy, write_text
 from pixlabel.io.own_folders import AREAS
 from pixlabel.pipeline import manifest
+from pixlabel.pipeline.index import pool_of
+from pixlabel.pipeline.steps.job import Job
 
 
 def experiment(
-    folder: Path, destination: str, metrics: str, model: str, shards: list[str], labels: str, new: list[str]
-) -> list[Path]:
-    target = Path(destination)
+    job: Job,
+    destination: str,
+    metrics: str,
+    model: str,
+    shards: list[str],
+    labels: str | None,
+    new: list[str],
+) -> None:
+    target, pool = Path(destination), pool_of(labels)
     copies = {
-        target / "labels" / f"{sample.name}.png": Path(labels, f"{sample.image_digest}.png")
+        target / "labels" / f"{sample.name}.png": sample.image_file(pool, ".png")
         for sample in manifest.read_samples(shards)
     }
     for source in new:
@@ -23,17 +31,19 @@ def experiment(
         if stale.exists():
             shutil.rmtree(stale)
     joined = [_join([Path(source, AREAS) for source in new], target / "new" / AREAS)] if new else []
-    return joined + _copy(copies | {target / "model.h5": Path(model), target / "metrics.json": Path(metrics)})
+    job.elsewhere += joined + _copy(
+        copies | {target / "model.h5": Path(model), target / "metrics.json": Path(metrics)}
+    )
 
 
-def tree(folder: Path, source: str, destination: str) -> list[Path]:
+def tree(job: Job, source: str, destination: str) -> None:
     """Also withdraws what it published last time and no longer has, such as an old sweep's table."""
-    copies, ledger = _tree(Path(source), Path(destination)), folder / "published.txt"
-    for earlier in map(Path, ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ()):
+    copies, record = _tree(Path(source), Path(destination)), job.folder / "published.txt"
+    for earlier in map(Path, record.read_text(encoding="utf-8").splitlines() if record.exists() else ()):
         if earlier not in copies:
             earlier.unlink(missing_ok=True)
-    write_text(ledger, "\n".join(map(str, copies)))
-    return _copy(copies)
+    write_text(record, "\n".join(map(str, copies)))
+    job.elsewhere += _copy(copies)
 
 
 def _tree(source: Path, destination: Path) -> dict[Path, Path]:

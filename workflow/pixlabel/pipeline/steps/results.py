@@ -9,8 +9,8 @@ from pixlabel.core.grid import Array, Grid
 from pixlabel.datasets.records import Survey
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.io import storage
-from pixlabel.pipeline import index as receipts
 from pixlabel.pipeline import manifest
+from pixlabel.pipeline.index import Index, pool_of
 from pixlabel.report.result import Result
 
 
@@ -22,6 +22,7 @@ def read_results(experiments: list[dict[str, Any]]) -> list[Result]:
 def _result(entry: dict[str, Any], survey: Survey) -> Result:
     tallies = storage.load(Path(entry["metrics"], "tallies.h5"), dict[str, Tally])
     held_out = [sample for sample in survey.samples if sample.split != "train"]
+    labels = pool_of(entry["labels"])
     steps = dict.fromkeys(Path(folder).parent.name for folder in entry["tasks"])
     return Result(
         name=entry["name"],
@@ -32,19 +33,19 @@ def _result(entry: dict[str, Any], survey: Survey) -> Result:
         trained_on=len(survey.samples) - len(held_out),
         test=tallies["test"],
         validation=tallies["validation"],
-        labels={sample.name: Path(entry["labels"], f"{sample.image_digest}.png") for sample in held_out},
+        labels={sample.name: sample.image_file(labels, ".png") for sample in held_out},
         truth=Path(entry["truth"]),
         seconds={step: _seconds(f for f in entry["tasks"] if Path(f).parent.name == step) for step in steps},
         training_seconds=_seconds(entry["training"]),
         labelling_seconds=_seconds(entry["labelling"]) / max(1, len(tallies["test"].names or held_out)),
         curves=_curves(Path(entry["classifier"])),
         sweep=entry["sweep"] and tuple(entry["sweep"]),
-        texton_map=entry["textons"] and _code_reader(entry["textons"], survey),
+        texton_map=entry["textons"] and _code_reader(pool_of(entry["textons"]), survey),
     )
 
 
 def _seconds(folders: Iterable[str]) -> float:
-    return sum(receipts.seconds(Path(folder)) for folder in folders)
+    return sum(Index.read(folder).seconds for folder in folders)
 
 
 def _curves(classifier: Path) -> dict[str, list[float]]:
@@ -53,6 +54,6 @@ def _curves(classifier: Path) -> dict[str, list[float]]:
         return {split: curve[...].tolist() for split, curve in curves.items() if curve and len(curve)}
 
 
-def _code_reader(pool: str, survey: Survey) -> Callable[[str], Array]:
-    digests = {sample.name: sample.image_digest for sample in survey.samples}
-    return lambda name: storage.load(Path(pool, f"{digests[name]}.h5"), Grid).values
+def _code_reader(pool: Path, survey: Survey) -> Callable[[str], Array]:
+    samples = {sample.name: sample for sample in survey.samples}
+    return lambda name: storage.load(samples[name].image_file(pool), Grid).values

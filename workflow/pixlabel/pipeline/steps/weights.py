@@ -1,11 +1,11 @@
 """A pretrained descriptor, fetched."""
 
-from pathlib import Path
-from typing import Any
-
-from pixlabel.core.registry import part_class
+from pixlabel.core.registry import descriptor
 from pixlabel.io import storage
+from pixlabel.pipeline.index import PART
+from pixlabel.pipeline.steps.arguments import Json, as_settings
+from pixlabel.pipeline.steps.job import Job
 
 
-def fetch(folder: Path, kind: str, settings: dict[str, Any]) -> None:
-    storage.save(folder / "part.h5", part_class(kind).fetch(**settings))
+def fetch(job: Job, kind: str, settings: Json) -> None:
+    storage.save(job.folder / PART, descriptor(kind, as_settings(settings)))

@@ -35,6 +35,6 @@ def write_study(name: str, results: Sequence[Result], folder: Path) -> None:
     by_name = {result.name: result for result in results}
     for output in map(Path, STUDIES[name].outputs):
         if output.suffix == ".csv":
-            Table(CAPTIONS[output.stem], _TABLES[output.stem](by_name)).write(folder, output.stem)
+            Table.of(CAPTIONS[output.stem], _TABLES[output.stem](by_name)).write(folder, output.stem)
         elif output.suffix == ".png":
             save(_FIGURES[output.stem](by_name), folder, output.stem)

@@ -21,7 +21,7 @@ def ranked(result: Result, merit: Array) -> list[str]:
 def class_shares(result: Result) -> Array:
     """(images, classes): the share of each scored image that each class covers."""
     samples = [result.samples[name] for name in result.scored.names]
-    return result.scored.true / np.array([[sample.height * sample.width] for sample in samples])
+    return result.scored.true / np.array([[sample.area] for sample in samples])
 
 
 def showing(result: Result, classes: Collection[str]) -> str:

@@ -1,14 +1,16 @@
 """The papers' tables, with every figure as printed. Classes and cues have this project's names."""
 
-import csv
+import io
 from decimal import Decimal
+
+from pixlabel.report.tables import read_rows
 
 
 def _by_method(text: str) -> dict[str, dict[str, Decimal]]:
     """What a paper does not give is missing from its row."""
     return {
-        row["method"]: {column: Decimal(cell) for column, cell in row.items() if cell and column != "method"}
-        for row in csv.DictReader(text.strip().splitlines())
+        str(row["method"]): {column: cell for column, cell in row.items() if isinstance(cell, Decimal)}
+        for row in read_rows(io.StringIO(text))
     }
 
 

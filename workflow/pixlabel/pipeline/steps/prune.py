@@ -1,31 +1,26 @@
-"""Deletes from the cache what no given task uses."""
+"""Deletes from the cache what none of the given jobs uses."""
 
 import os
 import re
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
-from pixlabel.io.digests import LENGTH
 from pixlabel.io.files import PARTIAL
-from pixlabel.pipeline import index as receipts
-from pixlabel.pipeline.planning.tasks import Task, with_upstream
-
-KEY = f"[0-9a-f]{{{LENGTH}}}"
+from pixlabel.pipeline.index import JOB, KEY, Index
+from pixlabel.pipeline.steps.job import Job
 
 
-def prune(cache: Path, tasks: Iterable[Task]) -> int:
+def prune(job: Job, cache: str, kept: list[str]) -> None:
+    print(f"Freed {_prune(Path(cache), set(map(Path, kept))) / 1e6:,.1f} MB in {cache}")
+
+
+def _prune(cache: Path, kept_tasks: set[Path]) -> int:
     """The bytes freed. Only names of the cache's own making are touched, since users choose its folder."""
-    kept_tasks = {task.folder for task in with_upstream(tasks)}
-    kept_files = {
-        file
-        for folder in kept_tasks
-        if (folder / receipts.RECEIPT).exists()
-        for file in receipts.files(folder)
-    }
+    indices = {folder: Index.find(folder) for folder in kept_tasks}
+    kept_files = {file for folder, index in indices.items() if index for file in index.files(folder)}
     freed = 0
     for folder in cache.glob("*/*/"):
-        if re.fullmatch(KEY, folder.name) and (folder / "job.json").exists() and folder not in kept_tasks:
+        if re.fullmatch(KEY, folder.name) and (folder / JOB).exists() and folder not in kept_tasks:
             freed += sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
             shutil.rmtree(folder)
     pools = [folder for folder in cache.glob("*/images-*/") if re.fullmatch(f"images-{KEY}", folder.name)]
@@ -37,6 +32,6 @@ def prune(cache: Path, tasks: Iterable[Task]) -> int:
             ):
                 freed += file.stat().st_size
                 file.unlink()
-        if not any(pool.iterdir()):
-            pool.rmdir()
+        if all(file.match("made-*.txt") for file in pool.iterdir()):
+            shutil.rmtree(pool)
     return freed

@@ -1,0 +1,1 @@
+"""The stages of training. `api/train.py` calls them one after another, and the workflow in a job each."""

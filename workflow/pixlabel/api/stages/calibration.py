@@ -1,0 +1,66 @@
+"""What is fitted on validation images, one part at a time, each on top of those before it.
+
+Where there are no validation images, the training images stand in.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from pixlabel.api.stages.examples import LabelledImages
+from pixlabel.core.grid import Scores
+from pixlabel.core.lazy import Lazy
+from pixlabel.core.protocols import Classifier, Consistency, Example, Prior, ScoredExample
+from pixlabel.core.threads import thread_map
+from pixlabel.core.tiling import TILES_AT_ONCE
+from pixlabel.learn.budget import taking_turns
+from pixlabel.parts.inference import classify, infer
+
+# A few weights need no more than this, and it bounds time and memory.
+MOST_EXAMPLES = 500
+MOST_PIXELS = 8_000_000
+MOST_SCORES = 150_000_000
+
+
+def calibrate_classifier(classifier: Classifier, settings: object, images: LabelledImages) -> Classifier:
+    return classifier.calibrated(_chosen(images, classifier), settings)
+
+
+def calibrate_prior(prior: Prior, settings: object, classifier: Classifier, images: LabelledImages) -> Prior:
+    # A prior looks perfect on its training images, so without validation images it keeps its defaults.
+    chosen = _chosen(images, classifier) if images.are_held_out else []
+    return prior.calibrated(
+        _scored(chosen, lambda example: classify(classifier, example.codes, example.window)), settings
+    )
+
+
+def fit_consistency(
+    kind: type[Consistency],
+    settings: object,
+    classifier: Classifier,
+    prior: Prior | None,
+    images: LabelledImages,
+) -> Consistency:
+    def score(example: Example) -> Scores:
+        log_prior = prior.log_prior(example.codes) if prior else None
+        return infer(classifier, log_prior, example.codes, example.window)
+
+    return kind.fit(_scored(_chosen(images, classifier), score), settings)
+
+
+def _chosen(images: LabelledImages, classifier: Classifier) -> Sequence[Example]:
+    available = images.examples(classifier.stride)
+    order = taking_turns(available.class_pixels, seed=0)[:MOST_EXAMPLES]
+    budget = min(MOST_PIXELS, MOST_SCORES * classifier.stride**2 // available.class_count)
+    chosen = sorted(order[: max(1, int((available.pixels[order].cumsum() <= budget).sum()))])
+    return Lazy(len(chosen), lambda index: available.examples[chosen[index]])
+
+
+def _scored(examples: Sequence[Example], score: Callable[[Example], Scores]) -> Sequence[ScoredExample]:
+    """All are scored when the first is asked for, so a part that fits nothing costs nothing."""
+
+    @cache
+    def everything() -> list[ScoredExample]:
+        scores = thread_map(score, examples, at_most=TILES_AT_ONCE)
+        return [ScoredExample(**vars(example), scores=s) for example, s in zip(examples, scores, strict=True)]
+
+    return Lazy(len(examples), lambda index: everything()[index])

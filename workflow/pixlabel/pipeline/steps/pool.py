@@ -1,0 +1,56 @@
+"""Per-image files, in a folder that all shards of a step share, so each outlives changes to the others."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pixlabel.core.workload import map_images
+from pixlabel.datasets.records import Sample
+from pixlabel.io.digests import digest
+from pixlabel.pipeline.steps.job import Job
+
+
+def fill_pool(
+    job: Job,
+    recipe: str,
+    samples: Iterable[Sample],
+    write: Callable[[Sample, Path], None],
+    suffix: str = ".h5",
+) -> None:
+    """`write(sample, folder)` makes an image's file. The folder is named by the very parts that made it."""
+    job.pool = f"images-{digest([recipe, job.parts])}"
+    folder = job.folder.parent / job.pool
+    folder.mkdir(exist_ok=True)
+    files = {sample.image_file(folder, suffix): sample for sample in samples}
+    made = _made(folder) if job.resume else {}
+    done = {file: made[entry] for file in files if file.exists() and (entry := _entry(file)) in made}
+
+    def make(file: Path) -> Path:
+        write(files[file], folder)
+        return file
+
+    with (folder / f"made-{job.folder.name}.txt").open("a", buffering=1) as record:
+        clock = time.process_time()
+        for file in map_images(
+            make, (file for file in files if file not in done), lambda file: files[file].area
+        ):
+            before, clock = clock, time.process_time()
+            print(_entry(file), f"{clock - before:.6f}", file=record)
+    job.elsewhere += files
+    job.saved_seconds += sum(done.values())
+
+
+def _entry(file: Path) -> str:
+    return f"{file.name} {file.stat().st_size}"
+
+
+def _made(folder: Path) -> dict[str, float]:
+    """The CPU seconds that each file took, by its name and size."""
+    seconds = {}
+    for record in folder.glob("made-*.txt"):
+        for line in record.read_text(encoding="ascii", errors="replace").splitlines():
+            entry, _, taken = line.rpartition(" ")
+            with suppress(ValueError):  # a kill cut the line
+                seconds[entry] = float(taken)
+    return seconds

@@ -1,0 +1,54 @@
+# Bringing data in, and checking it.
+
+
+rule download:
+    """Fetch a built-in dataset, or the weights of a pretrained backbone."""
+    input:
+        job=plan.job_file,
+    output:
+        files=CACHE + "/download/{key}/index.json",
+    log:
+        CACHE + "/download/{key}/log.txt",
+    benchmark:
+        CACHE + "/download/{key}/benchmark.tsv"
+    localrule: True
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "download: {params.about}"
+    shell:
+        RUN_JOB
+
+
+checkpoint survey:
+    """Pair, check and split a dataset, and cut it into shards. What follows depends on what it finds."""
+    input:
+        job=plan.job_file,
+        dataset=plan.made_by("download"),
+    output:
+        summary=CACHE + "/survey/{key}/summary.json",
+        shards=CACHE + "/survey/{key}/index.json",
+    log:
+        CACHE + "/survey/{key}/log.txt",
+    benchmark:
+        CACHE + "/survey/{key}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "survey: {params.about}"
+    shell:
+        RUN_JOB

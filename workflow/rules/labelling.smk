@@ -1,0 +1,85 @@
+# From a model to labels.
+
+
+rule infer:
+    """Score each held-out image: the classifier's log-probabilities plus the prior's."""
+    input:
+        job=plan.job_file,
+        images=plan.made_by("survey"),
+        codes=plan.made_by("features", "encode"),
+        classifier_and_prior=plan.made_by("calibrate"),
+    output:
+        scores=CACHE + "/infer/{key}/index.json",
+    log:
+        CACHE + "/infer/{key}/log.txt",
+    benchmark:
+        CACHE + "/infer/{key}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "infer: {params.about}"
+    shell:
+        RUN_JOB
+
+
+rule consistency:
+    """Turn each image's scores into labels on which neighbours agree."""
+    input:
+        job=plan.job_file,
+        images=plan.made_by("survey"),
+        scores=plan.made_by("infer"),
+        consistency=plan.made_by("calibrate"),
+    output:
+        labels=CACHE + "/consistency/{key}/index.json",
+    log:
+        CACHE + "/consistency/{key}/log.txt",
+    benchmark:
+        CACHE + "/consistency/{key}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "consistency: {params.about}"
+    shell:
+        RUN_JOB
+
+
+rule label:
+    """Label new images with the model file, as `pixlabel label` does."""
+    input:
+        job=plan.job_file,
+        model=plan.made_by("export"),
+    output:
+        areas=CACHE + "/label/{key}/new/areas.csv",
+        labels=CACHE + "/label/{key}/index.json",
+    log:
+        CACHE + "/label/{key}/log.txt",
+    benchmark:
+        CACHE + "/label/{key}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+        gpu=plan.gpus,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "label: {params.about}"
+    shell:
+        RUN_JOB

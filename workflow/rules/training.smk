@@ -1,0 +1,89 @@
+# From codes and masks to a model.
+
+
+rule train:
+    """Fit a classifier or a prior to the training images."""
+    input:
+        job=plan.job_file,
+        images_and_masks=plan.made_by("survey"),
+        codes=plan.made_by("features", "encode"),
+    output:
+        part=CACHE + "/train/{key}/part.h5",
+        index=CACHE + "/train/{key}/index.json",
+    log:
+        CACHE + "/train/{key}/log.txt",
+    benchmark:
+        CACHE + "/train/{key}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "train: {params.about}"
+    shell:
+        RUN_JOB
+
+
+rule calibrate:
+    """Adjust the classifier, then the prior, then the consistency step, to the validation images."""
+    input:
+        job=plan.job_file,
+        images_and_masks=plan.made_by("survey"),
+        codes=plan.made_by("features", "encode"),
+        trained_part=plan.made_by("train"),
+        parts_before=plan.made_by("calibrate"),
+    output:
+        part=CACHE + "/calibrate/{key}/part.h5",
+        index=CACHE + "/calibrate/{key}/index.json",
+    log:
+        CACHE + "/calibrate/{key}/log.txt",
+    benchmark:
+        CACHE + "/calibrate/{key}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "calibrate: {params.about}"
+    shell:
+        RUN_JOB
+
+
+rule export:
+    """Gather an experiment's fitted parts into one model file."""
+    input:
+        job=plan.job_file,
+        classes=plan.made_by("survey"),
+        encoders=plan.made_by("download", "vocabulary"),
+        parts=plan.made_by("calibrate"),
+    output:
+        model=CACHE + "/export/{key}/model.h5",
+        index=CACHE + "/export/{key}/index.json",
+    log:
+        CACHE + "/export/{key}/log.txt",
+    benchmark:
+        CACHE + "/export/{key}/benchmark.tsv"
+    localrule: True
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "export: {params.about}"
+    shell:
+        RUN_JOB
