@@ -60,9 +60,9 @@ rule prune:
     input:
         unpack(plan.pruning),
     output:
-        index=PUBLISHED + "/.prune/index.json",
+        index=f"{PUBLISHED}/.prune/index.json",
     log:
-        PUBLISHED + "/.prune/log.txt",
+        f"{PUBLISHED}/.prune/log.txt",
     localrule: True
     conda:
         str(ROOT / "envs/learn.yaml")

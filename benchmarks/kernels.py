@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 
-from benchmarks import boosting, libsvm
+from benchmarks import boosting, libsvm, vocabulary
 from benchmarks.harness import arrays, methods, show
 
 
 def main(options: Namespace) -> None:
     chosen = methods(options)
+    show("Vocabularies, in CPU s", vocabulary.rows([image for image, _ in arrays("msrc21", "train")]))
     if "local_global" in chosen:
         figures = libsvm.measure(arrays("msrc21", "train"), arrays("msrc21", "validation")[:10])
         _show("The local SVM and LIBSVM, on MSRC-21", figures)

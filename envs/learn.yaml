@@ -5,14 +5,14 @@ dependencies:
   - h5py>=3.11
   - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
-  - numba>=0.60,<0.69
-  - numpy>=2.0
+  - numba>=0.64,<0.69
+  - numpy>=2.4.5
   - pillow>=10.4
   - py-opencv>=4.10
-  - pydantic>=2.7
-  - scikit-image>=0.24
+  - pydantic>=2.11
+  - scikit-image>=0.26
   - scikit-learn>=1.5
-  - scipy>=1.13
+  - scipy>=1.15
   - threadpoolctl>=3.5
   - tifffile>=2024.8.10
   - tqdm>=4.66

@@ -6,11 +6,11 @@ dependencies:
   - huggingface_hub>=0.30
   - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
-  - numba>=0.60,<0.69
-  - numpy>=2.0
+  - numba>=0.64,<0.69
+  - numpy>=2.4.5
   - pillow>=10.4
   - py-opencv>=4.10
-  - pydantic>=2.7
+  - pydantic>=2.11
   - pytorch>=2.4
   - safetensors>=0.4
   - threadpoolctl>=3.5

@@ -6,11 +6,11 @@ dependencies:
   - imagecodecs>=2024.6.1
   - jinja2>=3.1
   - libopencv=*=headless* # cluster nodes have no libGL
-  - matplotlib-base>=3.8
-  - numpy>=2.0
-  - pandas>=2.2
+  - matplotlib-base>=3.8.4
+  - numpy>=2.4.5
+  - pandas>=2.3.3
   - pillow>=10.4
   - py-opencv>=4.10
-  - pydantic>=2.7
+  - pydantic>=2.11
   - tifffile>=2024.8.10
   - tqdm>=4.66

@@ -14,6 +14,7 @@ import yaml
 
 from pixlabel import InputError, load
 from pixlabel.config.project import parse
+from pixlabel.pipeline.planning.source import PACKAGE
 from support import ROOT, write_dataset
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -96,3 +97,15 @@ def test_conda_environments_follow_pyproject(file):
         "python" + project["requires-python"],
         "libopencv=*=headless*",
     }
+
+
+def test_the_architecture_page_places_every_folder_and_names_only_what_exists():
+    text = (ROOT / "docs/architecture.md").read_text().partition("## Adding a descriptor")[0]
+    folders = {path.parent.name for path in PACKAGE.rglob("*") if path.suffix in (".py", ".html")} - {
+        "pixlabel"
+    }
+    assert [folder for folder in folders if f"{folder}/`" not in text.partition("## Folders")[2]] == []
+    paths = re.findall(r"`(\w+/[\w/]*(?:\.py|\.smk)?)`", text)
+    assert [
+        path for path in paths if not ((ROOT / path).exists() or any(PACKAGE.rglob(path.rstrip("/"))))
+    ] == []

@@ -6,11 +6,11 @@ rule download:
     input:
         job=plan.job_file,
     output:
-        files=CACHE + "/download/{key}/index.json",
+        files=f"{CACHE}/download/{{key}}/index.json",
     log:
-        CACHE + "/download/{key}/log.txt",
+        f"{CACHE}/download/{{key}}/log.txt",
     benchmark:
-        CACHE + "/download/{key}/benchmark.tsv"
+        f"{CACHE}/download/{{key}}/benchmark.tsv"
     localrule: True
     conda:
         plan.environment
@@ -33,12 +33,12 @@ checkpoint survey:
         job=plan.job_file,
         dataset=plan.made_by("download"),
     output:
-        summary=CACHE + "/survey/{key}/summary.json",
-        shards=CACHE + "/survey/{key}/index.json",
+        summary=f"{CACHE}/survey/{{key}}/summary.json",
+        shards=f"{CACHE}/survey/{{key}}/index.json",
     log:
-        CACHE + "/survey/{key}/log.txt",
+        f"{CACHE}/survey/{{key}}/log.txt",
     benchmark:
-        CACHE + "/survey/{key}/benchmark.tsv"
+        f"{CACHE}/survey/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads

@@ -8,11 +8,11 @@ rule features:
         images=plan.made_by("survey"),
         backbone=plan.made_by("download"),
     output:
-        descriptors=CACHE + "/features/{key}/index.json",
+        descriptors=f"{CACHE}/features/{{key}}/index.json",
     log:
-        CACHE + "/features/{key}/log.txt",
+        f"{CACHE}/features/{{key}}/log.txt",
     benchmark:
-        CACHE + "/features/{key}/benchmark.tsv"
+        f"{CACHE}/features/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads
@@ -36,12 +36,12 @@ rule vocabulary:
         images=plan.made_by("survey"),
         descriptors=plan.made_by("features"),
     output:
-        vocabulary=CACHE + "/vocabulary/{key}/part.h5",
-        index=CACHE + "/vocabulary/{key}/index.json",
+        vocabulary=f"{CACHE}/vocabulary/{{key}}/part.h5",
+        index=f"{CACHE}/vocabulary/{{key}}/index.json",
     log:
-        CACHE + "/vocabulary/{key}/log.txt",
+        f"{CACHE}/vocabulary/{{key}}/log.txt",
     benchmark:
-        CACHE + "/vocabulary/{key}/benchmark.tsv"
+        f"{CACHE}/vocabulary/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads
@@ -64,11 +64,11 @@ rule encode:
         images=plan.made_by("survey"),
         vocabulary=plan.made_by("vocabulary"),
     output:
-        codes=CACHE + "/encode/{key}/index.json",
+        codes=f"{CACHE}/encode/{{key}}/index.json",
     log:
-        CACHE + "/encode/{key}/log.txt",
+        f"{CACHE}/encode/{{key}}/log.txt",
     benchmark:
-        CACHE + "/encode/{key}/benchmark.tsv"
+        f"{CACHE}/encode/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads

@@ -9,11 +9,11 @@ rule infer:
         codes=plan.made_by("features", "encode"),
         classifier_and_prior=plan.made_by("calibrate"),
     output:
-        scores=CACHE + "/infer/{key}/index.json",
+        scores=f"{CACHE}/infer/{{key}}/index.json",
     log:
-        CACHE + "/infer/{key}/log.txt",
+        f"{CACHE}/infer/{{key}}/log.txt",
     benchmark:
-        CACHE + "/infer/{key}/benchmark.tsv"
+        f"{CACHE}/infer/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads
@@ -37,11 +37,11 @@ rule consistency:
         scores=plan.made_by("infer"),
         consistency=plan.made_by("calibrate"),
     output:
-        labels=CACHE + "/consistency/{key}/index.json",
+        labels=f"{CACHE}/consistency/{{key}}/index.json",
     log:
-        CACHE + "/consistency/{key}/log.txt",
+        f"{CACHE}/consistency/{{key}}/log.txt",
     benchmark:
-        CACHE + "/consistency/{key}/benchmark.tsv"
+        f"{CACHE}/consistency/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads
@@ -63,12 +63,12 @@ rule label:
         job=plan.job_file,
         model=plan.made_by("export"),
     output:
-        areas=CACHE + "/label/{key}/new/areas.csv",
-        labels=CACHE + "/label/{key}/index.json",
+        areas=f"{CACHE}/label/{{key}}/new/areas.csv",
+        labels=f"{CACHE}/label/{{key}}/index.json",
     log:
-        CACHE + "/label/{key}/log.txt",
+        f"{CACHE}/label/{{key}}/log.txt",
     benchmark:
-        CACHE + "/label/{key}/benchmark.tsv"
+        f"{CACHE}/label/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads

@@ -10,9 +10,9 @@ rule publish:
     output:
         model="results/{experiment}/model.h5",
         metrics=for_report("{experiment}/metrics.json"),
-        index=PUBLISHED + "/{experiment}/index.json",
+        index=f"{PUBLISHED}/{{experiment}}/index.json",
     log:
-        PUBLISHED + "/{experiment}/log.txt",
+        f"{PUBLISHED}/{{experiment}}/log.txt",
     localrule: True
     conda:
         str(ROOT / "envs/learn.yaml")
@@ -30,9 +30,9 @@ rule publish_report:
         unpack(plan.publication(".report")),
     output:
         page=for_report("report.html"),
-        index=PUBLISHED + "/.report/index.json",
+        index=f"{PUBLISHED}/.report/index.json",
     log:
-        PUBLISHED + "/.report/log.txt",
+        f"{PUBLISHED}/.report/log.txt",
     localrule: True
     conda:
         str(ROOT / "envs/learn.yaml")
@@ -50,9 +50,9 @@ rule publish_papers:
         unpack(plan.publication(".papers")),
     output:
         tables=[for_report(file) for file in STUDIES["papers"].outputs],
-        index=PUBLISHED + "/.papers/index.json",
+        index=f"{PUBLISHED}/.papers/index.json",
     log:
-        PUBLISHED + "/.papers/log.txt",
+        f"{PUBLISHED}/.papers/log.txt",
     localrule: True
     conda:
         str(ROOT / "envs/learn.yaml")
@@ -70,9 +70,9 @@ rule publish_splits:
         unpack(plan.publication(".splits")),
     output:
         tables=[for_report(file) for file in STUDIES["splits"].outputs],
-        index=PUBLISHED + "/.splits/index.json",
+        index=f"{PUBLISHED}/.splits/index.json",
     log:
-        PUBLISHED + "/.splits/log.txt",
+        f"{PUBLISHED}/.splits/log.txt",
     localrule: True
     conda:
         str(ROOT / "envs/learn.yaml")
@@ -90,9 +90,9 @@ rule publish_comparison:
         unpack(plan.publication(".comparison")),
     output:
         tables=[for_report(file) for file in STUDIES["comparison"].outputs],
-        index=PUBLISHED + "/.comparison/index.json",
+        index=f"{PUBLISHED}/.comparison/index.json",
     log:
-        PUBLISHED + "/.comparison/log.txt",
+        f"{PUBLISHED}/.comparison/log.txt",
     localrule: True
     conda:
         str(ROOT / "envs/learn.yaml")

@@ -8,13 +8,13 @@ rule metrics:
         masks=plan.made_by("survey"),
         labels=plan.made_by("consistency"),
     output:
-        metrics=CACHE + "/metrics/{key}/metrics.json",
-        tallies=CACHE + "/metrics/{key}/tallies.h5",
-        index=CACHE + "/metrics/{key}/index.json",
+        metrics=f"{CACHE}/metrics/{{key}}/metrics.json",
+        tallies=f"{CACHE}/metrics/{{key}}/tallies.h5",
+        index=f"{CACHE}/metrics/{{key}}/index.json",
     log:
-        CACHE + "/metrics/{key}/log.txt",
+        f"{CACHE}/metrics/{{key}}/log.txt",
     benchmark:
-        CACHE + "/metrics/{key}/benchmark.tsv"
+        f"{CACHE}/metrics/{{key}}/benchmark.tsv"
     localrule: True
     conda:
         plan.environment
@@ -41,11 +41,11 @@ rule tables:
         curves=plan.made_by("calibrate"),
         timed_jobs=plan.made_by("features", "vocabulary", "encode", "train", "infer"),
     output:
-        tables=CACHE + "/tables/{key}/index.json",
+        tables=f"{CACHE}/tables/{{key}}/index.json",
     log:
-        CACHE + "/tables/{key}/log.txt",
+        f"{CACHE}/tables/{{key}}/log.txt",
     benchmark:
-        CACHE + "/tables/{key}/benchmark.tsv"
+        f"{CACHE}/tables/{{key}}/benchmark.tsv"
     localrule: True
     conda:
         plan.environment
@@ -73,12 +73,12 @@ rule report:
         timed_jobs=plan.made_by("features", "vocabulary", "encode", "train", "infer"),
         tables=plan.made_by("tables"),
     output:
-        page=CACHE + "/report/{key}/files/report.html",
-        index=CACHE + "/report/{key}/index.json",
+        page=f"{CACHE}/report/{{key}}/files/report.html",
+        index=f"{CACHE}/report/{{key}}/index.json",
     log:
-        CACHE + "/report/{key}/log.txt",
+        f"{CACHE}/report/{{key}}/log.txt",
     benchmark:
-        CACHE + "/report/{key}/benchmark.tsv"
+        f"{CACHE}/report/{{key}}/benchmark.tsv"
     localrule: True
     conda:
         plan.environment

@@ -8,12 +8,12 @@ rule train:
         images_and_masks=plan.made_by("survey"),
         codes=plan.made_by("features", "encode"),
     output:
-        part=CACHE + "/train/{key}/part.h5",
-        index=CACHE + "/train/{key}/index.json",
+        part=f"{CACHE}/train/{{key}}/part.h5",
+        index=f"{CACHE}/train/{{key}}/index.json",
     log:
-        CACHE + "/train/{key}/log.txt",
+        f"{CACHE}/train/{{key}}/log.txt",
     benchmark:
-        CACHE + "/train/{key}/benchmark.tsv"
+        f"{CACHE}/train/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads
@@ -38,12 +38,12 @@ rule calibrate:
         trained_part=plan.made_by("train"),
         parts_before=plan.made_by("calibrate"),
     output:
-        part=CACHE + "/calibrate/{key}/part.h5",
-        index=CACHE + "/calibrate/{key}/index.json",
+        part=f"{CACHE}/calibrate/{{key}}/part.h5",
+        index=f"{CACHE}/calibrate/{{key}}/index.json",
     log:
-        CACHE + "/calibrate/{key}/log.txt",
+        f"{CACHE}/calibrate/{{key}}/log.txt",
     benchmark:
-        CACHE + "/calibrate/{key}/benchmark.tsv"
+        f"{CACHE}/calibrate/{{key}}/benchmark.tsv"
     conda:
         plan.environment
     threads: plan.threads
@@ -67,12 +67,12 @@ rule export:
         encoders=plan.made_by("download", "vocabulary"),
         parts=plan.made_by("calibrate"),
     output:
-        model=CACHE + "/export/{key}/model.h5",
-        index=CACHE + "/export/{key}/index.json",
+        model=f"{CACHE}/export/{{key}}/model.h5",
+        index=f"{CACHE}/export/{{key}}/index.json",
     log:
-        CACHE + "/export/{key}/log.txt",
+        f"{CACHE}/export/{{key}}/log.txt",
     benchmark:
-        CACHE + "/export/{key}/benchmark.tsv"
+        f"{CACHE}/export/{{key}}/benchmark.tsv"
     localrule: True
     conda:
         plan.environment

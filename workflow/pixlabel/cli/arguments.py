@@ -21,7 +21,7 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(
         prog="pixlabel",
         description="Learn from images and their masks, then give every pixel of new images a class.",
-        epilog="Exit codes: 0 done, 1 bad input or a failed step, 2 bad usage, 130 interrupted.",
+        epilog="Exit codes: 0 done, 1 bad input or a failed step, 2 bad usage, 130 interrupted, 143 terminated.",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -25,8 +25,7 @@ class Codebook:
     def fit(cls, descriptors: Array, *, words: int, dimensions: int, seed: int) -> Self:
         mean = descriptors.mean(axis=0)
         centred = descriptors - mean
-        _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-        components = np.ascontiguousarray(axes[:, ::-1][:, :dimensions], np.float32)
+        components = principal_components(centred, dimensions)
         points = centred @ components
         centres = kmeans(points, words, seed=seed)
         word = nearest(points, centres)
@@ -45,6 +44,12 @@ class Codebook:
         codes = np.empty((len(points), 1 + points.shape[1]), np.int8)
         _quantise(points, nearest(points, self.centres), self.centres, UNIT / self.deviations, codes)
         return codes
+
+
+def principal_components(centred: Array, count: int) -> Array:
+    """(length, count) float32, the strongest first."""
+    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    return np.ascontiguousarray(axes[:, ::-1][:, :count], np.float32)
 
 
 @kernel
