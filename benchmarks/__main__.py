@@ -6,7 +6,7 @@ from importlib import import_module
 
 from pixlabel.core.process import tune_process
 
-SECTIONS = ("commands", "interfaces", "sizes", "kernels", "scale", "planning", "papers")
+SECTIONS = ("commands", "interfaces", "sizes", "kernels", "sparse", "scale", "planning", "papers")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", default=SECTIONS[:4], help=f"of {', '.join(SECTIONS)}")

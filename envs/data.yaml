@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - python>=3.11
+  - h5py>=3.11
   - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
   - numba>=0.64,<0.69
@@ -12,5 +13,9 @@ dependencies:
   - py-opencv>=4.10
   - pycocotools>=2.0.8
   - pydantic>=2.11
+  - pyogrio>=0.10
+  - rasterio>=1.4.3
+  - scipy>=1.15
+  - shapely>=2.0.6
   - tifffile>=2024.8.10
   - tqdm>=4.66

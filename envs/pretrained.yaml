@@ -12,7 +12,9 @@ dependencies:
   - py-opencv>=4.10
   - pydantic>=2.11
   - pytorch>=2.4
+  - rasterio>=1.4.3
   - safetensors>=0.4
+  - scipy>=1.15
   - threadpoolctl>=3.5
   - tifffile>=2024.8.10
   - tqdm>=4.66

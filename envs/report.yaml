@@ -12,5 +12,7 @@ dependencies:
   - pillow>=10.4
   - py-opencv>=4.10
   - pydantic>=2.11
+  - rasterio>=1.4.3
+  - scipy>=1.15
   - tifffile>=2024.8.10
   - tqdm>=4.66

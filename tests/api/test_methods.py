@@ -46,7 +46,10 @@ def test_the_model_file_gives_the_workflows_labels(trained):
     folder, _, model = trained
     published = labels_in(folder / "results/one/labels")
     assert len(published) >= 3
-    assert published == {name: model.label(folder / "images" / name).tolist() for name in published}
+    own_values = np.array([0, 9, 1, 2])
+    assert published == {
+        name: own_values[model.label(folder / "images" / name)].tolist() for name in published
+    }
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (3, 2), (37, 53)])
@@ -64,7 +67,7 @@ def test_grey_flat_and_transparent_images_are_labelled_as_their_rgb_form(trained
     model, image = trained[2], scene(99)[0]
     for grey in (image[..., 0], np.full((20, 30), 7, np.uint8)):
         np.testing.assert_array_equal(model.label(grey), model.label(np.dstack([grey] * 3)))
-    np.testing.assert_array_equal(model.label(np.dstack([image, image[..., 0]])), model.label(image))
+    np.testing.assert_array_equal(model.label(np.dstack([image, image[..., 0] | 1])), model.label(image))
 
 
 def test_tiles_leave_no_seams(trained, monkeypatch):

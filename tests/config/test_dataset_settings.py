@@ -52,7 +52,8 @@ def test_left_out_shares(split, validation, test):
         ("split: {train: 0.8, test: 0.3}", "add up to 1.1"),
         ("split: {train: 0, test: 1}", "no images for training"),
         ("group: '('", "not a regular expression"),
-        ("channels: [0, 1, 2, 3]", "one to three"),
+        ("axes: CZ", "axes"),
+        ("normalise: twice", "once"),
     ],
 )
 def test_bad_settings(text, message):

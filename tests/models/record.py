@@ -1,7 +1,7 @@
 """Stores a small model of each method in today's format, with what it makes of a scene of several tiles.
 
 Run it once for each new format, with the release that introduces it: `python tests/models/record.py`.
-It uses public names only, so that it can run on an earlier release too.
+Name experiments after it to record only those, where the format leaves the other methods as they were.
 """
 
 import json
@@ -19,7 +19,7 @@ import tifffile
 import torch
 import transformers
 from PIL import Image
-from scenes import SEVERAL_TILES, deep, scene
+from scenes import deep, picture, scene, spectra
 
 import pixlabel
 
@@ -28,6 +28,8 @@ SPLIT = {"train": 0.75, "validation": 0.25, "test": 0}
 DATASETS = {
     "plain": {"images": "images", "masks": "masks", "split": SPLIT},
     "deep": {"images": "deep", "masks": "masks", "split": SPLIT, "channels": [3, 1, 2], "scale": 0.75},
+    "bands": {"images": "deep", "masks": "masks", "split": SPLIT, "normalise": "image"},
+    "spectra": {"images": "spectra", "masks": "masks", "split": SPLIT},
 }
 BOOSTED = {"method": "textonboost", "textons": 12, "rounds": 40, "candidates": 40}
 EXPERIMENTS = {
@@ -47,30 +49,35 @@ EXPERIMENTS = {
     },
     "dinov2": {"method": "dinov2", "backbone": "backbone", "precision": "float32"},
     "scikit_image": {"method": "scikit_image", "trees": 3, "pixels_per_image": 500},
+    "quick": {"method": "quick"},
+    "quick_spectra": {"method": "quick", "dataset": "spectra"},
+    "combined_deep": {"dataset": "bands", "fisher_words": 1, "context_radii": [12], "prior": "none"},
 }
+CHOSEN = sys.argv[1:] or list(EXPERIMENTS)
 EVERY = 11  # pixels between the recorded probabilities
 
 
 def write_inputs():
-    for folder in ("images", "deep", "masks"):
+    for folder in ("images", "deep", "spectra", "masks"):
         Path(folder).mkdir()
     for seed in range(32):
         image, labels = scene(seed)
         Image.fromarray(image).save(f"images/{seed}.png")
         tifffile.imwrite(f"deep/{seed}.tif", deep(image), photometric="minisblack", planarconfig="contig")
+        np.save(f"spectra/{seed}.npy", spectra(image))
         Image.fromarray(10 * labels + 10).save(f"masks/{seed}.png")
     torch.manual_seed(0)
     sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "image_size": 56}
     transformers.Dinov2Model(transformers.Dinov2Config(**sizes, initializer_range=0.3)).save_pretrained(
         "backbone"
     )
-    experiments = {name: {"dataset": "plain"} | keys for name, keys in EXPERIMENTS.items()}
+    experiments = {name: {"dataset": "plain"} | EXPERIMENTS[name] for name in CHOSEN}
     Path("config.yaml").write_text(json.dumps({"datasets": DATASETS, "experiments": experiments}))
 
 
 def record(name, folder):
-    path, image = Path("results", name, "model.h5"), scene(99, SEVERAL_TILES)[0]
-    model, image = pixlabel.load(path), deep(image) if name == "deep" else image
+    path = Path("results", name, "model.h5")
+    model, image = pixlabel.load(path), picture(name)
     (folder / f"{name}.h5.xz").write_bytes(lzma.compress(path.read_bytes()))
     probabilities = model.probabilities(image)[::EVERY, ::EVERY]
     np.savez_compressed(folder / f"{name}.npz", labels=model.label(image), probabilities=probabilities)
@@ -80,10 +87,11 @@ with TemporaryDirectory() as work, chdir(work):
     write_inputs()
     command = [sys.executable, "-m", "pixlabel"]
     subprocess.run([*command, "run", "--cores", "all"], check=True)
-    with h5py.File("results/combined/model.h5") as file:
+    first = f"results/{CHOSEN[0]}/model.h5"
+    with h5py.File(first) as file:
         folder = HERE / f"format{file.attrs['format_version']}"
     folder.mkdir()
-    for name in EXPERIMENTS:
+    for name in CHOSEN:
         record(name, folder)
-    subprocess.run([*command, "label", "results/combined/model.h5", "images/0.png", "-o", "out"], check=True)
+    subprocess.run([*command, "label", first, "images/0.png", "-o", "out"], check=True)
     shutil.copy("out/labels/0.png", folder / "labels.png")

@@ -35,3 +35,16 @@ def scene(seed, shape=(72, 96)):
 def deep(image):
     """The same picture as a camera's 12 bits, in the last three of four bands."""
     return np.dstack([255 - image[..., 0], image]).astype(np.uint16) * 13 + 40
+
+
+def spectra(image):
+    """The same picture in 20 narrow, noisy bands."""
+    bands = np.arange(20)
+    grain = np.dstack([noise(band, *np.indices(image.shape[:2]), 200) for band in bands.tolist()])
+    return (image @ np.array([bands, 20 - bands, bands % 5]) + grain).astype(np.int16)
+
+
+def picture(model):
+    """The scene of several tiles, in the form that this model takes."""
+    image = scene(99, SEVERAL_TILES)[0]
+    return deep(image) if model.endswith("deep") else spectra(image) if model.endswith("spectra") else image

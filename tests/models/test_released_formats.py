@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pytest
 
-from models.scenes import SEVERAL_TILES, deep, scene
+from models.scenes import picture
 from pixlabel.api.model import FORMAT_VERSION, load
 from pixlabel.datasets.masks.legend import Legend
-from pixlabel.io.label_files import read_legend
+from pixlabel.io.label_files import read_label_values
 
 HERE = Path(__file__).parent
 RELEASED = sorted(str(path.relative_to(HERE)).removesuffix(".h5.xz") for path in HERE.glob("*/*.h5.xz"))
@@ -27,11 +27,6 @@ def released(name):
     with TemporaryDirectory() as folder:
         Path(folder, "model.h5").write_bytes(lzma.decompress((HERE / f"{name}.h5.xz").read_bytes()))
         return load(Path(folder, "model.h5"))
-
-
-def picture(name):
-    image = scene(99, SEVERAL_TILES)[0]
-    return deep(image) if name.endswith("deep") else image
 
 
 def scores_as_recorded(name, model):
@@ -63,8 +58,9 @@ def test_a_released_model_can_be_saved_again(name, tmp_path):
     np.testing.assert_array_equal(again.probabilities(image), released(name).probabilities(image))
 
 
-def test_a_released_label_file_tells_its_mask_values():
-    legend = Legend.from_json(read_legend(HERE / "format1/labels.png"))
+@pytest.mark.parametrize("file", sorted(HERE.glob("*/labels.png")), ids=lambda file: file.parent.name)
+def test_a_released_label_file_tells_its_mask_values(file):
+    legend = Legend(**read_label_values(file).legend)
     assert legend.classes == {str(value): [value] for value in (10, 20, 30, 40, 50)}
 
 
@@ -111,6 +107,19 @@ def test_the_record_notices_a_missing_part(name, part):
     assert not scores_as_recorded(name, changed(released(name), part.split("."), change))
 
 
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [
+        ("quick", "classifier.network.shortcut"),
+        ("quick_spectra", "classifier.filters.mean"),
+        ("combined_deep", "reading.normalisation.per_image"),
+    ],
+)
+def test_the_record_notices_a_missing_part_of_format_2(name, part):
+    name = f"format2/{name}"
+    assert not scores_as_recorded(name, changed(released(name), part.split("."), nothing))
+
+
 @pytest.mark.parametrize("function", ["context.surroundings", "context_network.context"])
 def test_the_record_notices_missing_context(function, monkeypatch):
     module, _, name = function.partition(".")
@@ -120,7 +129,7 @@ def test_the_record_notices_missing_context(function, monkeypatch):
     assert not scores_as_recorded("format1/combined", released("format1/combined"))
 
 
-# Labels depend on these, and format 1 does not store them. To change one is to start a new format, which
+# Labels depend on these, and no format stores them. To change one is to start a new format, which
 # stores it, and whose migration fills in the value here. Some act only on images unlike the recorded scene.
 CONSTANTS = {
     "parts.classifiers.window_scores": {
@@ -149,13 +158,19 @@ CONSTANTS = {
     "features.hsv_lbp_histograms": {"CELL": 5},
     "features.pixel_cues": {"OCTAVES": 3},
     "features.rootsift": {"CLIP": 0.2},
+    "features.band_cues": {"SIGMA": 1.5, "FEW_BANDS": 16},
+    "features.shape_filters": {"SIGMAS": (0.7, 1.4, 2.8, 5.6, 11.0), "SQUARES": (5, 11, 23, 47)},
+    "io.images": {"VIEW_BLACK": 12, "VIEW_WHITE": 232},
+    "io.normalising": {"SPECK": 30, "NOISE_ALONE": 7.5, "FAINTEST": 0.25, "REACH": 4},
+    "io.reading": {"SAME_SIZE": 0.02},
 }
 
 
 @pytest.mark.parametrize("module", CONSTANTS)
-def test_what_format_1_leaves_to_the_code_stays(module):
+def test_what_a_format_leaves_to_the_code_stays(module):
     present = vars(import_module(f"pixlabel.{module}"))
-    assert {name: present[name] for name in CONSTANTS[module]} == pytest.approx(CONSTANTS[module])
+    for name, value in CONSTANTS[module].items():
+        assert present[name] == pytest.approx(value), name
 
 
 @pytest.mark.parametrize(

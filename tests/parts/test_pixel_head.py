@@ -42,7 +42,7 @@ def fit(examples, classes=4, **settings):
 
 def scores(head, example, window=None):
     window = window or example.window
-    return head.log_probabilities(side_over(example, window), example.codes["image"].values, window)
+    return head.log_probabilities(side_over(example, window), example.codes, window)
 
 
 @pytest.fixture(scope="module")

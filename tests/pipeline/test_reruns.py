@@ -59,6 +59,7 @@ PART_KEYS = {
         ),
     ],
     "method: scikit_image": [(onward("train"), {"trees": 9, "pixels_per_image": 9, "seed": 1})],
+    "method: quick": [(onward("train"), {"marked_samples": 999, "unmarked_samples": 999, "seed": 1})],
     "prior: chi2": [
         (onward("features"), {"sift_step": 9, "sift_scales": [8], "mirror_patches": False}),
         (onward("vocabulary"), {"words": 9, "seed": 1}),
@@ -88,9 +89,11 @@ EXPERIMENT_KEYS = [
 ]
 DATASET_KEYS = [
     ({"survey"}, {"images": "images/*.png", "masks": "masks/*.png", "group": ".*"}),
+    ({"survey"}, {"field": "crop"}),
     ({"survey", "consistency", "metrics", "export"}, {"classes": ["red", "green", "blue"]}),
     ({"survey"} | onward("train"), {"void": [2]}),
     ({"survey"} | onward("features"), {"split": {"train": 0.8}, "seed": 1, "channels": [2, 1, 0]}),
+    ({"survey"} | onward("features"), {"axes": "YXC", "normalise": "once"}),
     (onward("features"), {"scale": 0.5}),
 ]
 WORKFLOW_KEYS = [
@@ -313,8 +316,8 @@ def test_every_form_of_import_is_followed(statement, folder, monkeypatch):
     ],
 )
 def test_only_steps_that_look_at_pixels_decode_images(keys, decoding, monkeypatch):
-    seen, read_image = set(), images.read_image
-    monkeypatch.setattr(images, "read_image", lambda *given: seen.add(task.step) or read_image(*given))
+    seen, opening = set(), images.OpenImage
+    monkeypatch.setattr(images, "OpenImage", lambda *given: seen.add(task.step) or opening(*given))
     for task in pending(configuration(**keys)):
         finish([task])
     assert seen == decoding

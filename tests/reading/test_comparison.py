@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,17 +7,22 @@ import pytest
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID
 from pixlabel.evaluate.paired_masks import paired_masks
-from pixlabel.io.label_files import write_labels
+from pixlabel.io.label_files import write_label_file
+from pixlabel.io.label_values import LabelValues
 from reading.drawn_sets import BANDS, COLOURS, paletted, run, save, truths, with_masks
 
 SHAPES = json.dumps({"shapes": [{"label": "cat", "shape_type": "rectangle", "points": [[0, 0], [9, 9]]}]})
+
+
+def write_prediction(path, labels, found):
+    write_label_file(Path(path), labels, LabelValues.of(found.legend, found.colours), None)
 
 
 def predict_perfectly(mask, file="a.png", **settings):
     with_masks({file: mask})
     found = run(**settings)
     labels = truths(found)["a"]
-    write_labels("predicted/a.png", np.where(labels == VOID, 0, labels), found.colours, found.legend)
+    write_prediction("predicted/a.png", np.where(labels == VOID, 0, labels), found)
     return found.classes, labels
 
 

@@ -1,10 +1,11 @@
 """A trained model: its fitted parts, the way an image takes through them, and its file."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,18 +16,21 @@ from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Grid, Scores
 from pixlabel.core.protocols import Classifier, Codes, Consistency, Descriptor, Prior
-from pixlabel.core.scaling import resized_labels, scaled_image, working_shape
+from pixlabel.core.scaling import at_full_size
 from pixlabel.core.tiling import Tile, decide
 from pixlabel.datasets.records import Survey
 from pixlabel.io import storage
-from pixlabel.io.images import ImageLike, read_image
-from pixlabel.io.in_memory import as_source
-from pixlabel.io.reading import Reading
+from pixlabel.io.images import ImageLike, OpenImage
+from pixlabel.io.looks import strangeness
+from pixlabel.io.reading import Familiar, Reading
+from pixlabel.io.sources import Source, as_source
 from pixlabel.parts.encoding import encode
 from pixlabel.parts.inference import scored_tiles
 
+log = logging.getLogger(__name__)
+
 FORMAT = "pixlabel model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it adds fields to format 1, whose defaults say what that format meant
 
 
 class LabelledTile(NamedTuple):
@@ -34,7 +38,7 @@ class LabelledTile(NamedTuple):
 
     scores: Scores
     labels: Array
-    expected_errors: float  # in pixels, before consistency sharpens the probabilities
+    unsmoothed: Scores  # before consistency sharpens the probabilities
 
 
 @dataclass(frozen=True)
@@ -49,43 +53,66 @@ class Model:
     classifier: Classifier = field(repr=False)
     prior: Prior | None = field(repr=False)
     consistency: Consistency | None = field(repr=False)
+    familiar: Familiar | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, survey: Survey, scale: float, configuration: Mapping[str, Any], **parts: Any) -> Self:
         """From the parts that were fitted to a surveyed dataset."""
         described = list(survey.classes), survey.colours, survey.legend, survey.reading
-        return cls(*described, scale, json.dumps(configuration), **parts)
+        return cls(*described, scale, json.dumps(configuration), familiar=survey.familiar, **parts)
 
     def label(self, image: ImageLike, *, threads: int | None = None) -> Array:
-        """(H, W) uint8 indices into `classes`, for a path, a Pillow image or an array (grey, RGB or RGBA)."""
-        pixels = self.read(image)
+        """(H, W) uint8 indices into `classes`, with 255 where the image has no data.
+
+        The image is a path, a list of band files, a Pillow image, or an array of (H, W) or (H, W, bands).
+        """
         with borrowing_threads(threads):
-            return resized_labels(self.label_codes(self.encode(pixels)), pixels.shape)
+            opened = self.open(image)
+            return at_full_size(self.label_codes(self.encode(opened)), opened.geometry.shape, opened.valid)
 
     def probabilities(self, image: ImageLike, *, threads: int | None = None) -> Array:
-        """(H, W, classes) float32 that sum to one. The largest is the class that `label` gives."""
-        pixels, count = self.read(image), len(self.classes)
-        probabilities = np.empty((*working_shape(pixels.shape, self.scale), count), np.float32)
+        """(H, W, classes) float32 that sum to one, or are all zero where the image has no data."""
         with borrowing_threads(threads):
-            for tile in self.tiles(self.encode(pixels)):
+            opened, count = self.open(image), len(self.classes)
+            probabilities = np.empty((*opened.shape, count), np.float32)
+            for tile in self.tiles(self.encode(opened)):
                 probabilities[tile.scores.window.slices()] = tile.scores.probabilities(count)
-        return probabilities if self.scale == 1 else resized_labels(probabilities, pixels.shape)
+        return at_full_size(probabilities, opened.geometry.shape, opened.valid, invalid=0)
 
-    def read(self, image: ImageLike) -> Array:
-        """The image as 8-bit RGB, read as the training images were."""
-        return read_image(as_source(image), self.reading)
+    def open(self, image: ImageLike | Source) -> OpenImage:
+        """Read as the training images were. A warning says in what it is unlike them."""
+        source = as_source(image)
+        opened = OpenImage(source, self.reading, self.scale)
+        if self.familiar and (look := opened.look):
+            for remark in strangeness(look, self.familiar, self.reading):
+                log.warning("%s %s", source, remark)
+        return opened
 
-    def encode(self, pixels: Array) -> Codes:
-        image = scaled_image(pixels, self.scale)
-        encoded = {name: encode(encoder, image) for name, encoder in self.encoders.items()}
-        return Codes.of({"image": Grid(image, 1)} | encoded)
+    def reading_with(self, channels: tuple[int, ...] | None, axes: str | None) -> "Model":
+        """For files that hold the model's bands in other places."""
+        reading = replace(self.reading, axes=axes or self.reading.axes)
+        if channels:
+            if len(channels) not in (
+                (reading.bands,) if reading.bands else (1, 3, len(reading.channels or ()))
+            ):
+                raise InputError(
+                    f"--channels names {len(channels)}, but the model takes {reading.bands or '1 or 3'}."
+                )
+            reading = replace(reading, channels=channels, bands_in_file=None)
+        return replace(self, reading=reading)
+
+    def encode(self, image: OpenImage) -> Codes:
+        grids = {"image": Grid(image.rgb, 1)} | {
+            name: encode(encoder, image.rgb) for name, encoder in self.encoders.items()
+        }
+        return Codes(
+            image.shape, grids.__getitem__, image.over, image.working_valid, self.reading.normalised_bands
+        )
 
     def tiles(self, codes: Codes) -> Iterator[LabelledTile]:
         def label(tile: Tile, scores: Scores) -> LabelledTile:
             decided = decide(scores, self.consistency, codes, tile.core)
-            return LabelledTile(
-                decided, decided.labels(), _expected_errors(decide(scores, None, codes, tile.core))
-            )
+            return LabelledTile(decided, decided.labels(), decide(scores, None, codes, tile.core))
 
         return scored_tiles(self.classifier, self.prior, codes, len(self.classes), then=label)
 
@@ -124,11 +151,3 @@ def load(path: str | os.PathLike[str]) -> Model:
             return storage.read(file, Model)
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a pixlabel model, or a damaged one ({error}).") from error
-
-
-def _expected_errors(scores: Scores) -> float:
-    step = max(1, 5 // scores.stride)
-    values = scores.values[::step, ::step]
-    odds = np.exp(values - values.max(axis=2, keepdims=True)).sum(axis=2)
-    height, width = scores.window.shape
-    return float(1 - (1 / odds).mean()) * height * width

@@ -21,7 +21,7 @@ from pixlabel.datasets.summary import announce
 from pixlabel.datasets.survey import pair_dataset, survey_pairs
 from pixlabel.datasets.thinning import thinned
 from pixlabel.io.images import ImageLike
-from pixlabel.io.in_memory import InMemory, as_source
+from pixlabel.io.sources import Source, as_source, files_of
 
 DATASET, EXPERIMENT = "images", "model"  # their names in messages, and in the model's configuration
 DATASET_KEYS = Dataset.model_fields.keys() - {"split", "seed"}  # `seed` is that of training
@@ -81,7 +81,7 @@ class Request:
             inventory(dataset)  # names all missing paths at once
             pairing = pair_dataset(dataset, problems)
         else:
-            pairing = pair_in_order(_sources(images, "images"), _sources(masks, "masks"))
+            pairing = pair_in_order(_sources(images, "images"), _sources(masks, "masks"), dataset.field)
         entry["split"] = _holding_back(len(pairing.masks))
         dataset = dataset.model_copy(update=paths | {"split": Splits(**entry["split"])})
         return cls(config, dataset, project.experiments[0], pairing, problems)
@@ -126,15 +126,15 @@ def _names_many(given: list[Any] | str) -> bool:
     )
 
 
-def _sources(given: Sequence[Any], what: str) -> list[str | InMemory]:
+def _sources(given: Sequence[Any], what: str) -> list[Source]:
     return [as_source(item, f"{what}[{place}]") for place, item in enumerate(given)]
 
 
 def _paths(given: list[Any] | str, by_name: bool) -> tuple[str, ...]:
     """What the dataset's `images` or `masks` holds. A list of classes is looked for beside these."""
     sources = _sources([given] if isinstance(given, str) else given, "")
-    paths = [os.path.abspath(os.path.expanduser(source)) for source in sources if isinstance(source, str)]
-    if by_name and len(paths) < len(sources):
+    paths = [os.path.abspath(os.path.expanduser(file)) for source in sources for file in files_of(source)]
+    if by_name and not all(map(files_of, sources)):
         raise InputError(
             "Arrays have no names to pair them with files by. Give two lists, in the same order."
         )

@@ -21,7 +21,7 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(
         prog="pixlabel",
         description="Learn from images and their masks, then give every pixel of new images a class.",
-        epilog="Exit codes: 0 done, 1 bad input or a failed step, 2 bad usage, 130 interrupted, 143 terminated.",
+        epilog="Exit codes: 0 done, 1 bad input or a failed step, 2 bad usage, 130 or 143 stopped.",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -43,7 +43,8 @@ def parser() -> ArgumentParser:
             [
                 "photos masks -o model.h5",
                 "photos instances.json -o model.h5",
-                "raw scribbles -o model.h5 --void 0",
+                "raw scribbles -o model.h5 --void 0 --method quick",
+                '"scene_B*.tif" fields.shp --field crop -o model.h5 --method quick',
             ],
             "With ten images or more, a tenth is held back for calibration, and its score is printed.",
         )
@@ -74,18 +75,19 @@ def parser() -> ArgumentParser:
 
 def _train(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("images", metavar="IMAGES", help="a folder or a quoted glob")
-    add("masks", metavar="MASKS", help="a folder or quoted glob of masks or LabelMe files, or a COCO file")
+    add("images", nargs="+", metavar="IMAGES", help="a folder, a quoted glob or files")
+    add("masks", metavar="MASKS", help="a folder or quoted glob of masks, or a COCO file or shapefile")
     add("-o", "--output", required=True, metavar="MODEL.h5", help="the model file to write")
     add(
         "--method",
         default="combined",
         metavar="M",
-        help="combined (default), dinov2, textonboost or local_global",
+        help="combined (default), quick, dinov2, textonboost or local_global",
     )
     add("--group", metavar="REGEX", help="images whose names share this match are held back together")
     add("--scale", metavar="S", help="work at this size, e.g. 0.5; labels come back at full size")
-    add("--channels", nargs="+", metavar="N", help="one to three bands of a multi-band file, from 0")
+    _band_options(command)
+    add("--normalise", metavar="HOW", help="fit each band's range `once`, or in each `image` (default: auto)")
     add(
         "--set",
         action="append",
@@ -106,22 +108,44 @@ def _label(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", metavar="MODEL.h5", help="from `pixlabel train` or the workflow")
     add("paths", nargs="+", metavar="PATH", help="image files, folders or quoted globs")
-    add("-o", "--output", required=True, metavar="DIR", help="gets labels/<name>.png and areas.csv")
+    add("-o", "--output", required=True, metavar="DIR", help="gets labels/ and areas.csv")
     add("--overlays", action="store_true", help="also write overlays/<name>.png")
-    add("--probabilities", action="store_true", help="also write probabilities/<name>.h5")
+    add("--probabilities", action="store_true", help="also write probabilities/<name>.h5, or .tif for a map")
+    add(
+        "--format",
+        choices=("png", "tif"),
+        help="of the labels (default: tif for a map or a known pixel size)",
+    )
+    _band_options(command)
     _cores(command)
 
 
 def _score(command: ArgumentParser) -> None:
     add = command.add_argument
     add("predicted", metavar="PREDICTED", help="a folder of masks, such as DIR/labels")
-    add("truth", metavar="TRUTH", help="a folder of masks or LabelMe files, or a COCO file")
+    add("truth", metavar="TRUTH", help="a folder of masks, or a COCO file or shapefile")
     add("--json", action="store_true", help="print JSON with the keys of metrics.json")
     _mask_options(command)
 
 
+def _band_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--channels",
+        nargs="+",
+        metavar="N",
+        help="the bands to use, from 0, such as 0 2 or 3-9 (default: all)",
+    )
+    add("--axes", metavar="AXES", help="such as CYX, where a file does not say which axis holds its bands")
+
+
 def _mask_options(command: ArgumentParser) -> None:
     add = command.add_argument
+    add(
+        "--field",
+        metavar="NAME",
+        help="the attribute that holds the class, in a shapefile, GeoPackage or GeoJSON",
+    )
     add(
         "--void",
         action="append",

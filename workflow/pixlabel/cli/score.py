@@ -10,7 +10,11 @@ from pixlabel.evaluate.paired_masks import paired_masks
 
 def main(arguments: Namespace) -> int:
     classes, pairs = paired_masks(
-        arguments.predicted, arguments.truth, arguments.void, named_classes(arguments.classes)
+        arguments.predicted,
+        arguments.truth,
+        arguments.void,
+        named_classes(arguments.classes),
+        arguments.field,
     )
     matrices = ((name, confusion(truth, predicted, len(classes))) for name, predicted, truth in pairs)
     summary = summarise(Tally.of(matrices, len(classes)), classes)

@@ -26,7 +26,10 @@ from pixlabel.io.files import copy, write_text
 
 def main(arguments: Namespace) -> int:
     show_messages()
-    request, output = Request.of(arguments.images, arguments.masks, _keys(arguments)), Path(arguments.output)
+    request, output = (
+        Request.of(_images(arguments), arguments.masks, _keys(arguments)),
+        Path(arguments.output),
+    )
     _check_output(output, inventory(request.dataset))
     if arguments.work_dir:
         validation = _train_in(Path(arguments.work_dir), request, output, arguments.cores)
@@ -42,6 +45,17 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
+def _images(arguments: Namespace) -> Any:
+    """A shell expands patterns that are not quoted, and then nothing shows where the masks begin."""
+    *others, last = map(Path, arguments.images)
+    masks = Path(arguments.masks)
+    if others and masks.is_file() and (last.parent, last.suffix) == (masks.parent, masks.suffix):
+        raise InputError(
+            'Which of these files are the masks? Put each pattern in quotes, as in "masks/*.png".'
+        )
+    return arguments.images
+
+
 def _keys(arguments: Namespace) -> dict[str, Any]:
     options = {
         "method": arguments.method,
@@ -49,7 +63,10 @@ def _keys(arguments: Namespace) -> dict[str, Any]:
         "void": arguments.void,
         "group": arguments.group,
         "scale": arguments.scale,
-        "channels": [n for word in arguments.channels or () for n in word.split(",") if n],
+        "channels": " ".join(arguments.channels or ()),
+        "axes": arguments.axes,
+        "field": arguments.field,
+        "normalise": arguments.normalise,
     }
     try:
         keys = {key: yaml.load(value, yaml.BaseLoader) for key, value in assignments(arguments.set, "--set")}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -102,7 +102,7 @@ class Dataset(Settings):
     images: Paths
     """A folder or a glob, or a list of them."""
     masks: Paths
-    """A folder, a glob or a COCO file, or a list of them."""
+    """A folder, a glob, a COCO file or a file of shapes, or a list of them."""
     classes: dict[str, tuple[Value, ...]] | tuple[str, ...] | None = None
     """Each class's values in the masks, or a list of names in index order. Left out: found from the masks."""
     void: Annotated[tuple[Value, ...], BeforeValidator(_values)] = ()
@@ -114,7 +114,13 @@ class Dataset(Settings):
     scale: float = Field(default=1.0, gt=0, le=8)
     """Work at this multiple of the images' size. Labels come back at full size."""
     channels: tuple[Annotated[int, Field(ge=0)], ...] | None = None
-    """One to three bands or pages of a multi-band file, counted from 0."""
+    """The bands or pages to use, counted from 0. `2-5` stands for 2, 3, 4 and 5. Left out: all bands."""
+    axes: str | None = None
+    """Such as `CYX` or `YXC`, where a file does not say which axis holds its bands, or says wrongly."""
+    field: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """The attribute that holds the class in a file of shapes. Left out: the only one that can."""
+    normalise: Literal["auto", "once", "image"] = "auto"
+    """Fit each band's range `once` on the training images, or on each `image`. By default the data decide."""
     seed: int = Field(default=0, ge=0)
     """Chooses among the splits that the shares allow."""
 
@@ -145,13 +151,25 @@ class Dataset(Settings):
 
     @field_validator("channels", mode="before")
     @classmethod
-    def _one_to_three(cls, given: Any) -> Any:
+    def _numbers_and_runs(cls, given: Any) -> Any:
         if given is None:
             return None
-        bands = given.strip("[]() ").replace(",", " ").split() if isinstance(given, str) else _listed(given)
-        if not 1 <= len(bands) <= 3:
-            raise ValueError(f"name one to three bands, not {len(bands)}")
+        words = given.strip("[]() ").replace(",", " ").split() if isinstance(given, str) else _listed(given)
+        bands: list[Any] = []
+        for word in words:
+            run = re.fullmatch(r"(\d{1,4})-(\d{1,4})", str(word))
+            bands += range(int(run[1]), int(run[2]) + 1) if run and int(run[1]) <= int(run[2]) else [word]
+        if not bands:
+            raise ValueError("name at least one band")
         return bands
+
+    @field_validator("axes")
+    @classmethod
+    def _has_rows_and_columns(cls, axes: str | None) -> str | None:
+        letters = (axes or "YX").upper()
+        if not {"Y", "X"} <= set(letters) <= set("TZCYXS") or len(set(letters)) < len(letters):
+            raise ValueError(f"{axes} must hold Y and X, and may hold C for bands, Z and T, each once")
+        return axes and letters
 
 
 def _class_values(name: str, given: object) -> tuple[Value, ...]:

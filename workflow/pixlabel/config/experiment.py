@@ -25,7 +25,7 @@ class ExperimentKeys(Settings):
     dataset: str = Field(coerce_numbers_to_str=True)
     """A name from `datasets`, or `demo`, `msrc21` or `msrc9`."""
     method: str = "combined"
-    """`local_global`, `textonboost`, `combined`, `dinov2`, or the peer `scikit_image`."""
+    """`local_global`, `textonboost`, `combined`, `dinov2`, `quick`, or the peer `scikit_image`."""
     prior: str | None = None
     """`none`, `chi2` or `scene`, in place of the method's own."""
     consistency: str | None = None

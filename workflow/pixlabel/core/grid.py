@@ -42,6 +42,9 @@ class Window(NamedTuple):
             min(shape[1], cells(self.right + margin, align) * align),
         )
 
+    def overlap(self, other: "Window") -> "Window":
+        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
     def within(self, outer: "Window") -> "Window":
         """The same pixels, counted from the corner of `outer`."""
         return Window(

@@ -1,9 +1,22 @@
-"""A sequence whose items are made when they are asked for."""
+"""What is made only when it is asked for."""
 
+import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
+
+
+def once(make: Callable[[], Item]) -> Callable[[], Item]:
+    """However many threads ask. Before Python 3.12, `cached_property` holds one lock for all instances."""
+    made, making = cache(make), threading.Lock()
+
+    def get() -> Item:
+        with making:
+            return made()
+
+    return get
 
 
 class Lazy(Sequence[Item]):

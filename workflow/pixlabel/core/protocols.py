@@ -3,12 +3,14 @@
 A part is a frozen dataclass that holds all that it needs to label, and nothing else. Its fields are arrays,
 numbers, strings, tuples of these, or other such dataclasses, so `storage` can write any part to HDF5.
 `settings` is the typed group of keys that `config/methods/` gives the part, or None.
-Images are (H, W, 3) uint8 RGB, of any size from 1×1.
+Descriptors get an (H, W, 3) uint8 RGB view, of any size from 1×1. `Codes` also gives all bands at full depth.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
+
+import numpy as np
 
 from pixlabel.core.grid import Array, Grid, Scores, Window
 
@@ -22,10 +24,24 @@ class Codes:
 
     shape: tuple[int, ...]  # height and width
     read: Callable[[str], Grid]
+    bands: Callable[[Window], Array] | None = (
+        None  # (height, width, bands) float32 of a window, from about 0 to 1
+    )
+    valid: Callable[[], Array | None] = lambda: None  # (height, width) bool, or None if all pixels are
+    band_count: int = 0  # 0 for a picture, of which "image" holds everything
 
     @classmethod
     def of(cls, grids: Mapping[str, Grid]) -> Self:
         return cls(grids["image"].values.shape[:2], grids.__getitem__)
+
+    def valid_over(self, window: Window) -> Array:
+        valid = self.valid()
+        return np.ones(window.shape, bool) if valid is None else valid[window.slices()]
+
+    def bands_over(self, window: Window) -> Array:
+        if self.bands and self.band_count:
+            return self.bands(window)
+        return self["image"].over(window) * np.float32(1 / 255)
 
     def __getitem__(self, name: str) -> Grid:
         return self.read(name)

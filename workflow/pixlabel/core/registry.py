@@ -24,6 +24,7 @@ PARTS = CUES | {
     "layout_boost": "parts.classifiers.layout_boost:LayoutBoost",
     "context_network": "parts.classifiers.context_network:ContextNetwork",
     "patch_network": "parts.classifiers.patch_network:PatchNetwork",
+    "filter_network": "parts.classifiers.filter_network:FilterNetwork",
     "forest": "parts.classifiers.forest:Forest",
     "global_svm": "parts.priors.global_svm:GlobalSvm",
     "scene_prior": "parts.priors.scene_prior:ScenePrior",

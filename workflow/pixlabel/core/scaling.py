@@ -24,10 +24,18 @@ def nearest_indices(source: int, target: int) -> Array:
 
 
 def resized_labels(labels: Array, shape: tuple[int, ...]) -> Array:
-    if labels.shape == shape[:2]:
+    if labels.shape[:2] == shape[:2]:
         return labels
     rows, columns = nearest_indices(labels.shape[0], shape[0]), nearest_indices(labels.shape[1], shape[1])
     return labels.take(columns, axis=1).take(rows, axis=0)
+
+
+def at_full_size(values: Array, shape: tuple[int, ...], valid: Array | None, invalid: int = VOID) -> Array:
+    """Labels or probabilities, with `invalid` where the image has no data."""
+    values = resized_labels(values, shape)
+    if valid is not None:
+        values[~valid] = invalid
+    return values
 
 
 def scaled_truth(labels: Array, scale: float) -> Array:

@@ -7,7 +7,7 @@ from pixlabel.core.grid import Scores, Window, tiles
 from pixlabel.core.protocols import CONSISTENCY_MARGIN, Codes, Consistency
 
 TILE_SIDE = 1024
-SCORES_PER_TILE = 22_000_000  # many classes make tiles smaller
+SCORES_PER_TILE = 22_000_000  # many classes or bands make tiles smaller
 TILES_AT_ONCE = 4  # bounds memory on machines with many cores
 
 
@@ -16,8 +16,12 @@ class Tile(NamedTuple):
     padded: Window  # what is scored, so that consistency sees past the core's edge
 
 
-def labelling_tiles(shape: tuple[int, ...], stride: int, class_count: int) -> list[Tile]:
-    side = min(TILE_SIDE, stride * math.isqrt(SCORES_PER_TILE // class_count))
+def labelling_tiles(shape: tuple[int, ...], stride: int, class_count: int, band_count: int = 0) -> list[Tile]:
+    side = min(
+        TILE_SIDE,
+        stride * math.isqrt(SCORES_PER_TILE // class_count),
+        math.isqrt(SCORES_PER_TILE // (band_count or 1)),
+    )
     align = math.lcm(stride, 20)
     return [Tile(core, core.grown(CONSISTENCY_MARGIN, shape, align)) for core in tiles(shape, side, align)]
 

@@ -1,21 +1,36 @@
 """Which files a dataset consists of. This runs at every start of the workflow, so it opens none of them."""
 
 import glob
+import logging
 import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.problems import Problems
+from pixlabel.core.problems import Problems, counted
+from pixlabel.io.formats import (
+    ARRAYS,
+    COMPANIONS,
+    PICTURES,
+    THROUGH_GDAL,
+    UNREAD,
+    VECTORS,
+    companions,
+    envi_data,
+    why_unread,
+)
 from pixlabel.io.own_folders import own_entries
 
 if TYPE_CHECKING:
     from pixlabel.config.dataset import Dataset
 
-IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
-MASK_TYPES = (*IMAGE_TYPES, ".gif", ".npy", ".txt", ".csv", ".json")
+log = logging.getLogger(__name__)
+
+IMAGE_TYPES = (*PICTURES, *THROUGH_GDAL, *ARRAYS)
+MASK_TYPES = (*IMAGE_TYPES, *VECTORS, ".gif", ".txt", ".csv", ".json")
 CLASS_LISTS = ("labelmap.txt", "class_names.txt", "labelmap.TXT", "class_names.TXT")
 FILE_KEYS = ("images", "masks", "split")
 _WILDCARD = re.compile(r"[*?[]")
@@ -38,7 +53,22 @@ def inventory(dataset: "Dataset", keys: Collection[str] = FILE_KEYS) -> list[str
                     "missing paths", f"{selector}, the list for {split}, does not exist. Check the path."
                 )
     problems.raise_if_any()
-    return sorted({*files, *find_class_lists(dataset.masks if "masks" in keys else ())})
+    return sorted({*with_companions(files), *find_class_lists(dataset.masks if "masks" in keys else ())})
+
+
+def with_companions(files: Sequence[str]) -> list[str]:
+    """Each folder is listed once, which is far quicker than asking after each file's possible companions."""
+    names = cache(lambda folder: frozenset(os.listdir(folder or ".")))
+
+    def exists(path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return name in names(folder) and os.path.isfile(path)
+
+    has_any = cache(lambda folder: any(name.lower().endswith(COMPANIONS) for name in names(folder)))
+    return [
+        *files,
+        *(other for file in files if has_any(file.rpartition("/")[0]) for other in companions(file, exists)),
+    ]
 
 
 def find_images(sources: Sequence[str]) -> dict[str, str]:
@@ -106,19 +136,53 @@ def _below(source: str, types: tuple[str, ...], what: str) -> dict[str, str]:
         return {source: os.path.basename(source)}
     if os.path.isdir(source):
         folder = os.path.join(source, "")
-        paths = list(_walk(folder, types, frozenset()))
+        paths = list(_walk(folder, (*types, *UNREAD), frozenset()))
     elif _WILDCARD.search(source):
         folder, pattern = split_glob(source)
-        paths = list(_expand(folder, pattern, types))
+        paths = list(_expand(folder, pattern, (*types, *UNREAD)))
     else:
         raise InputError(
             f"{source}, given for the {what}, does not exist. Check the path from {os.getcwd()}."
+        )
+    unread, paths = [path for path in paths if path.lower().endswith(UNREAD)], _readable(paths, types)
+    if unread and not paths:
+        raise InputError(f"{unread[0]} {why_unread(unread[0])}")
+    if unread:
+        _mention(
+            f"Passed over {counted(len(unread), 'file')} in {source}: {unread[0]} {why_unread(unread[0])}"
         )
     if not paths:
         raise InputError(
             f"{source} holds no {what}. Check the path; these types are read: {' '.join(types)}."
         )
     return {path: path[len(folder) :] for path in sorted(paths)}
+
+
+def _readable(paths: list[str], types: tuple[str, ...]) -> list[str]:
+    """Without ENVI's headers beside their data and, among images, without arrays that are their masks."""
+    unusual = {path for path in paths if path.lower().endswith((*UNREAD, *ARRAYS, ".hdr"))}
+    if not unusual:
+        return paths
+    pictures, listed = {stem(path) for path in paths if path not in unusual}, set(paths)
+
+    def belongs_to_another(path: str) -> bool:
+        if path.lower().endswith(".hdr"):
+            return envi_data(path, listed.__contains__) is not None
+        return types == IMAGE_TYPES and not pictures.isdisjoint(
+            (stem(path), re.sub(r"[ _.-][^ _./-]*$", "", stem(path)))
+        )
+
+    return [
+        path
+        for path in paths
+        if path not in unusual or not (path.lower().endswith(UNREAD) or belongs_to_another(path))
+    ]
+
+
+@cache
+def _mention(text: str) -> None:
+    """Once, though a folder is searched several times."""
+    log.warning(text)
 
 
 def _expand(folder: str, pattern: str, types: tuple[str, ...]) -> Iterator[str]:

@@ -1,17 +1,19 @@
 """What the survey tells the user about a dataset that it can use."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 
 from pixlabel.config.values import Value
-from pixlabel.core.problems import counted, some
+from pixlabel.core.problems import SHOWN, counted, some
 from pixlabel.core.splits import Split
 from pixlabel.datasets.masks.census import Census
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.pairing import Pairing
 from pixlabel.datasets.records import Sample
 from pixlabel.datasets.splitter import Member
+from pixlabel.io.looks import strangeness
+from pixlabel.io.reading import Familiar, Look, Reading
 
 
 def left_out(pairing: Pairing, labelled: set[str], splits: dict[str, Split]) -> Iterator[str]:
@@ -35,7 +37,9 @@ def noise(pixels: dict[str, int]) -> Iterator[str]:
 
 def idle_void(void: Sequence[Value], legend: Legend, census: Census) -> Iterator[str]:
     spellings = {
-        value for mask_value in census.pixels for value in (*mask_value, mask_value.level, mask_value.look)
+        value
+        for mask_value in census.pixels
+        for value in (mask_value.number, mask_value.name, mask_value.level, mask_value.look)
     }
     if idle := [value for value in void if value in legend.void and value not in spellings]:
         yield f"No mask holds the void value {some(idle)}."
@@ -61,6 +65,18 @@ def leaks(members: list[Member], splits: dict[str, Split]) -> Iterator[str]:
 
 def _one_of_each(names: list[str], splits: dict[str, Split]) -> list[str]:
     return list({splits[name]: name for name in names}.values())
+
+
+def strangers(looks: Mapping[str, Look | None], familiar: Familiar, reading: Reading) -> Iterator[str]:
+    remarks = [
+        f"{name} {remark}"
+        for name, look in looks.items()
+        if look
+        for remark in strangeness(look, familiar, reading)
+    ]
+    yield from remarks[:SHOWN]
+    if len(remarks) > SHOWN:
+        yield f"{len(remarks) - SHOWN:,} more held-out images are unlike the training images."
 
 
 def missing_classes(samples: tuple[Sample, ...], classes: list[str]) -> Iterator[str]:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pixlabel.core.colours import Colour
 from pixlabel.core.splits import Split
-from pixlabel.io.in_memory import InMemory
-from pixlabel.io.reading import Reading
+from pixlabel.io.reading import Familiar, Reading
+from pixlabel.io.sources import Source
 
 
 @dataclass(frozen=True)
 class Sample:
     name: str  # the image's path below its folder, without the extension
-    image: str | InMemory  # its path, as the configuration leads to it, or the array itself
+    image: Source  # its path, as the configuration leads to it, its band files, or the array itself
     file_digest: str  # of its file, if it has one
     image_digest: str  # names its intermediates, and orders and seeds training: see `survey`
     labels_digest: str  # of the decoded class indices, which the survey stores as `<digest>.png`
@@ -20,6 +20,9 @@ class Sample:
     height: int
     width: int
     class_pixels: tuple[int, ...]
+    pixel_size: float | None = None  # in metres
+    has_gaps: bool = False  # pixels without data
+    label_suffix: str = ".png"
 
     @property
     def area(self) -> int:
@@ -30,9 +33,12 @@ class Sample:
         """Training sorts by this, so that neither names nor shards affect it."""
         return self.image_digest, self.labels_digest
 
-    def image_file(self, folder: str | Path, suffix: str = ".h5") -> Path:
+    def image_file(self, folder: str | Path) -> Path:
         """Where a folder of intermediates holds this image's."""
-        return Path(folder, self.image_digest + suffix)
+        return Path(folder, f"{self.image_digest}.h5")
+
+    def label_file(self, folder: str | Path) -> Path:
+        return Path(folder, self.image_digest + self.label_suffix)
 
     def truth_file(self, folder: str | Path) -> Path:
         return Path(folder, f"{self.labels_digest}.png")
@@ -45,4 +51,5 @@ class Survey:
     reading: Reading
     samples: tuple[Sample, ...]  # ordered by name
     notes: tuple[str, ...]  # what was left out, duplicates, mask noise, classes missing from a split
-    legend: str = ""  # JSON: the mask values behind each class, for `write_labels`
+    legend: str = ""  # JSON: the mask values behind each class, for the label files
+    familiar: Familiar | None = None

@@ -2,10 +2,13 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
 
-from pixlabel.core.problems import counted
+from pixlabel.core.problems import counted, some
 from pixlabel.core.splits import SPLITS
 from pixlabel.datasets.records import Survey
+from pixlabel.io.geometry import length_text
+from pixlabel.io.reading import Reading
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,20 @@ def summary(survey: Survey) -> str:
     lines.append(
         f"  {'(void)':{width}}  {1 - sum(sum(sample.class_pixels) for sample in samples) / area:7.2%}"
     )
-    if reading.white is not None:
-        lines.append(f"Images deeper than 8 bits: black is {reading.black:g}, white {reading.white:g}.")
+    lines += _how_images_are_read(reading)
     return "\n".join(lines)
+
+
+def _how_images_are_read(reading: Reading) -> Iterator[str]:
+    if reading.band_names:
+        yield f"Each image has a file for each band: {some(reading.band_names, 20)}."
+    if reading.normalisation:
+        bands = "the band" if reading.bands == 1 else f"each of {reading.bands or 3} bands"
+        way, other = (
+            ("in each image, so brightness may drift", "once")
+            if reading.normalisation.per_image
+            else ("once, so brightness keeps its meaning", "image")
+        )
+        yield f"The range of {bands} is fitted {way}. `normalise: {other}` changes that."
+    if reading.pixel_size:
+        yield f"Pixels are {length_text(reading.pixel_size)} wide. Images with others are resampled."

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,42 +11,35 @@ import numpy as np
 from pixlabel.config.dataset import Dataset
 from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array
+from pixlabel.core.grid import VOID, Array
 from pixlabel.core.problems import Problems, some
 from pixlabel.core.splits import Split
 from pixlabel.core.threads import thread_map
 from pixlabel.datasets import notes
+from pixlabel.datasets.choice_of_reading import choose_reading
+from pixlabel.datasets.inspection import ImageFacts, inspect
 from pixlabel.datasets.inventory import find_class_lists
-from pixlabel.datasets.masks.annotations import MaskSource, Shape
-from pixlabel.datasets.masks.census import Census, inspect_mask
+from pixlabel.datasets.masks.census import Census
 from pixlabel.datasets.masks.class_lists import read_class_lists
 from pixlabel.datasets.masks.classes import settle
 from pixlabel.datasets.masks.legend import Legend
-from pixlabel.datasets.masks.mask import MaskValue
-from pixlabel.datasets.masks.noise import Findings
+from pixlabel.datasets.masks.mask import Mask, MaskValue
 from pixlabel.datasets.masks.palette import class_colours
 from pixlabel.datasets.pairing import Pairing, pair
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.datasets.split_lists import named_splits
 from pixlabel.datasets.splitter import Member, divide
+from pixlabel.io.bands import Bands
 from pixlabel.io.decoding import pixel_count
-from pixlabel.io.depth import Range, check_units, common_scale, value_range
-from pixlabel.io.digests import file_digest
-from pixlabel.io.images import Channels, read_bands, three_bands
-from pixlabel.io.in_memory import InMemory
-from pixlabel.io.label_files import is_intact, write_labels
+from pixlabel.io.digests import digest
+from pixlabel.io.formats import companions
+from pixlabel.io.label_files import is_intact, label_suffix, write_labels
+from pixlabel.io.label_values import LabelValues
+from pixlabel.io.looks import familiar_with
 from pixlabel.io.reading import Reading
+from pixlabel.io.sources import Source, files_of
 
 _PIXELS_AT_ONCE = 150_000_000  # over all threads; a pixel takes about 13 bytes while its files are decoded
-
-
-@dataclass(frozen=True, slots=True)
-class _Picture:
-    shape: Shape
-    digest: str  # of the pixels, so equal across file formats
-    file_digest: str
-    values: Range | None  # of a file deeper than 8 bits
-    floating: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +57,7 @@ def survey(dataset: Dataset, truth: Path) -> Survey:
 
 def pair_dataset(dataset: Dataset, problems: Problems) -> Pairing:
     lists = [path for paths in dataset.split.named().values() for path in paths]
-    return pair(dataset.images, dataset.masks, problems, apart=lists)
+    return pair(dataset.images, dataset.masks, problems, lists, dataset.field)
 
 
 def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Problems) -> Survey:
@@ -77,52 +69,70 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     paths = {name: str(image) for name, image in pairing.images.items()}
     fixed = named_splits(dataset.split.named(), paths, problems)
     groups = _groups(dataset.group, pairing, problems)
-    workers = _affordable_threads(pairing)
-    pictures, census = _inspect_all(pairing, dataset.channels, workers, problems)
+    workers, chosen = _affordable_threads(pairing), Reading(dataset.channels, axes=dataset.axes)
+    images, census = _inspect_all(pairing, chosen, workers, problems)
     listed: list[MaskValue] = []
     with problems.gathering("unreadable class lists"):
         listed = read_class_lists(find_class_lists(dataset.masks))
     legend = settle(census, dataset.classes, dataset.void, listed, problems)
     problems.raise_if_any()
-
+    if not legend.classes:
+        raise InputError(
+            "No image with labelled pixels is left. Check `void`, and that maps overlap their images."
+        )
     colours = class_colours(legend, (mask_value for mask_value, _ in census.pixels.most_common()), listed)
 
     def store(name: str) -> _Truth:
-        return _store_truth(pairing.masks[name], pictures[name].shape, legend, colours, truth)
+        valid = (
+            Bands.of(pairing.images[name], chosen, any_count=True).valid() if images[name].has_gaps else None
+        )
+        return _store_truth(pairing.masks[name].read(images[name].geometry), valid, legend, colours, truth)
 
-    truths = dict(zip(pictures, thread_map(store, pictures, at_most=workers), strict=True))
+    truths = dict(zip(images, thread_map(store, images, at_most=workers), strict=True))
     members = [
         Member(
-            name, frozenset(np.flatnonzero(found.class_pixels).tolist()), groups[name], pictures[name].digest
+            name,
+            frozenset(np.flatnonzero(found.class_pixels).tolist()),
+            groups[name],
+            images[name].pixels_digest,
         )
         for name, found in truths.items()
         if any(found.class_pixels)
     ]
     splits = _split(members, fixed, dataset, by_pixels)
-    _check_learnable([member for member in members if splits.get(member.name) == "train"], legend)
+    training = [name for name, split in splits.items() if split == "train"]
+    _check_learnable(training, legend)
+    values = LabelValues.of(legend.to_json(), colours)
     samples = tuple(
-        Sample(
-            name,
-            path,
-            pictures[name].file_digest,
-            pictures[name].digest if by_pixels else pictures[name].file_digest,
-            truths[name].digest,
-            splits[name],
-            *pictures[name].shape,
-            truths[name].class_pixels,
-        )
-        for name, path in pairing.images.items()
+        _sample(name, pairing.images[name], images[name], truths[name], splits[name], values, by_pixels)
+        for name in pairing.images
         if name in splits
     )
-    reading = _reading(samples, pictures, dataset.channels)
+    used = {
+        pairing.images[name]: images[name]
+        for name in sorted(splits, key=lambda name: images[name].pixels_digest)
+    }
+    reading = choose_reading(
+        used,
+        [pairing.images[name] for name in sorted(training, key=lambda name: images[name].pixels_digest)],
+        dataset,
+        legend,
+    )
+    looks = {
+        name: images[name].look_as_picture if reading.bands is None else images[name].look for name in splits
+    }
+    familiar = familiar_with([look for name in training if (look := looks[name])])
     remarks = (
         *notes.left_out(pairing, {member.name for member in members}, splits),
         *notes.noise({name: found.noise for name, found in truths.items() if found.noise}),
         *notes.idle_void(dataset.void, legend, census),
         *notes.leaks(members, splits),
         *notes.missing_classes(samples, list(legend.classes)),
+        *notes.strangers(
+            {name: looks[name] for name in sorted(splits) if splits[name] != "train"}, familiar, reading
+        ),
     )
-    return Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json())
+    return Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json(), familiar)
 
 
 def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[str, str]:
@@ -139,67 +149,81 @@ def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[s
 
 def _affordable_threads(pairing: Pairing) -> int | None:
     """Judged by the largest file. If that cannot be read, the inspection says so."""
-    paths = filter(os.path.exists, (str(pairing.images[name]) for name in pairing.masks))
+    paths = filter(
+        os.path.exists, (file for name in pairing.masks for file in files_of(pairing.images[name]))
+    )
     pixels = pixel_count(max(paths, key=os.path.getsize, default=""))
     return max(_PIXELS_AT_ONCE // pixels, 1) if pixels else None
 
 
 def _inspect_all(
-    pairing: Pairing, channels: Channels, workers: int | None, problems: Problems
-) -> tuple[dict[str, _Picture], Census]:
-    pictures, census = {}, Census()
-    inspected = thread_map(partial(_inspect, pairing, channels), pairing.masks, at_most=workers)
-    for name, (picture, findings, faults) in zip(pairing.masks, inspected, strict=True):
-        for kind, message in faults.items():
+    pairing: Pairing, reading: Reading, workers: int | None, problems: Problems
+) -> tuple[dict[str, ImageFacts], Census]:
+    images, census = {}, Census()
+    inspections = thread_map(
+        lambda name: inspect(pairing.images[name], pairing.masks[name], reading),
+        pairing.masks,
+        at_most=workers,
+    )
+    for name, found in zip(pairing.masks, inspections, strict=True):
+        for kind, message in found.faults.items():
             problems.add(kind, message)
-        if picture:
-            pictures[name] = picture
-        if findings:
-            census.add(findings, pairing.masks[name].title)
-    return pictures, census
-
-
-def _inspect(
-    pairing: Pairing, channels: Channels, name: str
-) -> tuple[_Picture | None, Findings | None, dict[str, str]]:
-    picture, findings, faults = None, None, {}
-    try:
-        picture = _picture(pairing.images[name], channels)
-    except InputError as error:
-        faults["unusable images"] = str(error)
-    try:
-        findings = inspect_mask(
-            pairing.masks[name], str(pairing.images[name]), picture.shape if picture else None
-        )
-    except InputError as error:
-        faults["unusable masks"] = str(error)
-    return picture, findings, faults
-
-
-def _picture(image: str | InMemory, channels: Channels) -> _Picture:
-    pixels = three_bands(bands := read_bands(image, channels))
-    values = None if bands.dtype == np.uint8 else value_range(bands)
-    of_file = file_digest(image) if isinstance(image, str) else ""
-    return _Picture(pixels.shape[:2], _digest(pixels), of_file, values, bands.dtype.kind == "f")
-
-
-def _digest(pixels: Array) -> str:
-    digest = hashlib.sha256(repr(pixels.shape).encode())
-    digest.update(pixels.data)
-    return digest.hexdigest()[:32]
+        if found.image:
+            images[name] = found.image
+        if found.mask:
+            census.add(found.mask, pairing.masks[name].title)
+    return images, census
 
 
 def _store_truth(
-    source: MaskSource, shape: Shape, legend: Legend, colours: tuple[Colour, ...], folder: Path
+    mask: Mask, valid: Array | None, legend: Legend, colours: tuple[Colour, ...], folder: Path
 ) -> _Truth:
-    mask = source.read(shape)
+    """What the image has no data for is void."""
     table, noise = legend.table(mask)
     labels = mask.translated(table)
-    class_pixels = np.bincount(table, mask.counts, len(colours))[: len(colours)].astype(np.int64)
-    digest = _digest(labels)
-    if class_pixels.any() and not is_intact(folder / f"{digest}.png"):
-        write_labels(folder / f"{digest}.png", labels, colours)
-    return _Truth(digest, tuple(class_pixels.tolist()), noise)
+    counts = np.bincount(table, mask.counts, VOID + 1).astype(np.int64)
+    if valid is not None:
+        counts -= np.bincount(labels[~valid], minlength=VOID + 1)
+        labels[~valid] = VOID
+    content = hashlib.sha256(repr(labels.shape).encode())
+    content.update(labels.data)
+    name, class_pixels = content.hexdigest()[:32], counts[: len(colours)]
+    if class_pixels.any() and not is_intact(folder / f"{name}.png"):
+        write_labels(folder / f"{name}.png", labels, colours)
+    return _Truth(name, tuple(class_pixels.tolist()), noise)
+
+
+def _sample(
+    name: str,
+    source: Source,
+    image: ImageFacts,
+    truth: _Truth,
+    split: Split,
+    values: LabelValues,
+    by_pixels: bool,
+) -> Sample:
+    geometry = image.geometry
+    # A file's bytes do not say what its companions add, such as nodata or a place.
+    plain = (
+        not (by_pixels or geometry.place or image.has_gaps)
+        and isinstance(source, str)
+        and not companions(source)
+    )
+    on_its_grid = digest(repr(geometry))[:8] if geometry.place or geometry.spacing else ""
+    identity = image.file_digest if plain else image.pixels_digest + on_its_grid
+    return Sample(
+        name,
+        source,
+        image.file_digest,
+        identity,
+        truth.digest,
+        split,
+        *geometry.shape,
+        truth.class_pixels,
+        geometry.pixel_size,
+        image.has_gaps,
+        label_suffix(geometry, values),
+    )
 
 
 def _split(
@@ -212,22 +236,7 @@ def _split(
     return named | (divide(pool, dataset.split.held_out(), dataset.seed, by_pixels=by_pixels) if pool else {})
 
 
-def _reading(samples: tuple[Sample, ...], pictures: dict[str, _Picture], channels: Channels) -> Reading:
-    deep = {sample: values for sample in samples if (values := pictures[sample.name].values)}
-    training = [values for sample, values in deep.items() if sample.split == "train"]
-    if not training:
-        return Reading(channels)
-    black, white = common_scale(training)
-    problems = Problems()
-    for sample, values in deep.items():
-        with problems.gathering("images on another scale"):
-            if pictures[sample.name].floating:
-                check_units(values, white, str(sample.image))
-    problems.raise_if_any()
-    return Reading(channels, black, white)
-
-
-def _check_learnable(training: list[Member], legend: Legend) -> None:
+def _check_learnable(training: list[str], legend: Legend) -> None:
     if not training:
         raise InputError("No image with labelled pixels is left for training. Check `split` and `void`.")
     if len(legend.classes) < 2:

@@ -1,11 +1,13 @@
 """Two folders of masks, of any formats, as class indices that can be compared."""
 
+import json
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from pixlabel.config.dataset import Dataset
@@ -15,15 +17,17 @@ from pixlabel.core.grid import VOID, Array
 from pixlabel.core.problems import Problems, counted, some
 from pixlabel.core.threads import thread_map
 from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files
-from pixlabel.datasets.masks.annotations import MaskSource, Shape
-from pixlabel.datasets.masks.census import Census, inspect_mask
-from pixlabel.datasets.masks.class_lists import IGNORE, read_class_lists
+from pixlabel.datasets.masks.census import Census, checked_mask
+from pixlabel.datasets.masks.class_lists import read_class_lists
 from pixlabel.datasets.masks.classes import settle, with_found_classes
 from pixlabel.datasets.masks.legend import Legend
-from pixlabel.datasets.masks.mask import Mask, MaskValue, tabulate
+from pixlabel.datasets.masks.mask import UNMARKED, MaskSource, MaskValue
 from pixlabel.datasets.masks.noise import examine
-from pixlabel.datasets.pairing import Pairing, find_masks, mask_source, pair_files, without_twins
-from pixlabel.io.label_files import read_labels, read_legend
+from pixlabel.datasets.masks.sources import mask_source
+from pixlabel.datasets.pairing import Pairing, pair_files
+from pixlabel.datasets.shared_folders import find_masks, without_twins
+from pixlabel.io.geometry import Geometry
+from pixlabel.io.label_files import read_label_values
 from pixlabel.io.own_folders import AREAS, is_areas_table
 
 log = logging.getLogger(__name__)
@@ -31,14 +35,14 @@ _OURS = "class:"  # marks the names in our own files, since a class may be calle
 
 
 def paired_masks(
-    predicted: str, truth: str, void: Sequence[str], classes: Any = None
+    predicted: str, truth: str, void: Sequence[str], classes: Any = None, field: str | None = None
 ) -> tuple[tuple[str, ...], Iterator[tuple[str, Array, Array]]]:
     """Class names, and (name, predicted, truth) for each pair. `classes` is as in a dataset's settings.
 
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
     settings, problems = _settings(predicted, truth, void, classes), Problems()
-    pairing = pair_files(_predictions(predicted), list(find_masks(truth, "masks")), problems)
+    pairing = pair_files(_predictions(predicted), list(find_masks(truth, "masks")), problems, field)
     _warn_of_unpaired(pairing)
     pairs = _Pairs(pairing, problems)
     if pairs.models:
@@ -51,8 +55,12 @@ def paired_masks(
     problems.raise_if_any()
 
     def translate(name: str) -> tuple[str, Array, Array]:
-        ours, theirs = (source.read(pairs.shapes[name]) for source in pairs.sources[name])
-        return name, ours.translated(legend.table(ours)[0]), theirs.translated(legend.table(theirs)[0])
+        ours, theirs = (source.read(pairs.grids[name]) for source in pairs.sources[name])
+        predicted, true = (mask.translated(legend.table(mask)[0]) for mask in (ours, theirs))
+        no_data = np.array([value == MaskValue(UNMARKED) for value in ours.mask_values])
+        if no_data.any():
+            true[ours.translated(no_data)] = VOID
+        return name, predicted, true
 
     return tuple(legend.classes), thread_map(translate, pairs.sources)
 
@@ -61,7 +69,7 @@ def _predictions(source: str) -> dict[str, str]:
     if is_areas_table(os.path.join(source, AREAS)):  # the whole output of `pixlabel label`
         source = os.path.join(source, "labels")
     files = find_files([source], MASK_TYPES, "predictions")
-    ours = {path: below for path, below in files.items() if read_legend(path)}
+    ours = {path: below for path, below in files.items() if read_label_values(path)}
     return without_twins(ours) if len(ours) == len(files) else find_masks(source, "predictions")
 
 
@@ -71,32 +79,28 @@ class _Pairs:
     def __init__(self, pairing: Pairing, problems: Problems) -> None:
         self.models: dict[str, Legend] = {}
         self.sources: dict[str, tuple[MaskSource, MaskSource]] = {}
-        self.shapes: dict[str, Shape] = {}
+        self.grids: dict[str, Geometry] = {}
         self.predicted, self.truth = Census(), Census()
         for name, source in pairing.masks.items():
             with problems.gathering("unusable masks"):
-                self._add(name, self._by_name(mask_source(pairing.images[name])), self._by_name(source))
+                self._add(name, self._by_name(mask_source(str(pairing.images[name]))), self._by_name(source))
 
     def _add(self, name: str, ours: MaskSource, theirs: MaskSource) -> None:
         mask = ours.read(None)
-        self.sources[name], self.shapes[name] = (ours, theirs), mask.codes.shape
+        grid = Geometry((mask.codes.shape[0], mask.codes.shape[1]), mask.place)
+        self.sources[name], self.grids[name] = (ours, theirs), grid
         self.predicted.add(examine(mask, ours.title), ours.title)
-        self.truth.add(inspect_mask(theirs, ours.title, mask.codes.shape), theirs.title)
+        self.truth.add(examine(checked_mask(theirs, ours.title, grid), theirs.title), theirs.title)
 
     def _by_name(self, source: MaskSource) -> MaskSource:
         """A label file of ours is read by its classes' names."""
-        text = read_legend(source.path) if source.is_file else ""
-        if not text:
+        own = read_label_values(source.path) if source.is_file else None
+        if not own:
             return source
-        if text not in self.models:
-            self.models[text] = Legend.from_json(text)
-        names = {label: _OURS + name for label, name in enumerate(self.models[text].classes)}
-
-        def read(_: Shape | None) -> Mask:
-            codes, labels, counts = tabulate(read_labels(source.path))
-            return Mask(codes, [MaskValue(name=names.get(label, IGNORE)) for label in labels], counts)
-
-        return replace(source, read=read)
+        self.models.setdefault(json.dumps(own.legend), Legend(**own.legend))
+        return replace(
+            source, read=mask_source(source.path, name_class=lambda name: MaskValue(name=_OURS + name)).read
+        )
 
 
 def _settings(predicted: str, truth: str, void: Sequence[str], classes: Any) -> Dataset:

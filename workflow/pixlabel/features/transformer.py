@@ -14,7 +14,8 @@ from pixlabel.features.transformer_weights import Affine, BlockWeights, Transfor
 
 
 def _hold_to_one_thread() -> Callable[[], None]:
-    before = torch.get_num_threads()
+    if (before := torch.get_num_threads()) == 1:
+        return lambda: None  # setting it again would throw away torch's prepared kernels
     torch.set_num_threads(1)
     return partial(torch.set_num_threads, before)
 

@@ -1,4 +1,4 @@
-"""From a picture file to its stored numbers, upright. Images and masks both start here."""
+"""What the readers of images and masks share: a decoder's errors, the size limit, and Pillow's ways."""
 
 import os
 from collections.abc import Iterator
@@ -12,25 +12,25 @@ from PIL import ExifTags, Image
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
+from pixlabel.io.sources import InMemory
 
 MOST_PIXELS = 400_000_000
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
-_PLUGINS: dict[bytes | tuple[bytes, ...], str] = {
+_PLUGINS = {
     b"\x89PNG": "Png",
     b"\xff\xd8": "Jpeg",
     b"BM": "Bmp",
     b"RIFF": "WebP",
-    _TIFF_SIGNATURES: "Tiff",
 }
 
 
 @contextmanager
-def decoding(path: str | Path, what: str) -> Iterator[None]:
+def decoding(path: str | Path | InMemory, what: str) -> Iterator[None]:
     """Turn a decoder's failure into a message that names the file."""
     try:
-        if os.path.getsize(path) == 0:
+        if not isinstance(path, InMemory) and os.path.getsize(path) == 0:
             raise InputError("is empty. Replace or remove it.")
         yield
     except InputError as error:
@@ -39,8 +39,10 @@ def decoding(path: str | Path, what: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as {what}: it lacks {error}. Export it again.") from None
     except MemoryError:
         raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     except Exception as error:  # on damaged files, decoders raise nearly every kind
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error.__cause__ or error
         raise InputError(f"{path} cannot be read as {what} ({cause}). Replace or remove it.") from None
 
 
@@ -72,8 +74,14 @@ def open_header(path: str | Path) -> Image.Image:
 
 def pixel_count(path: str | Path) -> int | None:
     """From the header alone, or None if that cannot be read."""
-    with suppress(Exception), open_header(path) as picture:
-        return picture.height * picture.width
+    with suppress(Exception):
+        if is_tiff(path):
+            import tifffile
+
+            with tifffile.TiffFile(path) as tiff:
+                return max(series.keyframe.imagelength * series.keyframe.imagewidth for series in tiff.series)
+        with open_header(path) as picture:
+            return picture.height * picture.width
     return None
 
 

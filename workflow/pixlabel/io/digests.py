@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pixlabel.core.errors import InputError
 from pixlabel.io.files import write_text
+from pixlabel.io.sources import Source, files_of
 
 LENGTH = 24  # hexadecimal digits
 
@@ -20,6 +21,12 @@ def digest(value: object) -> str:
 def file_digest(path: str | Path) -> str:
     with open(path, "rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:LENGTH]
+
+
+def digest_of_files(source: Source) -> str:
+    """Of its file or its band files. An array has none."""
+    digests = list(map(file_digest, files_of(source)))
+    return digest(digests) if len(digests) > 1 else "".join(digests)
 
 
 def file_digests(paths: Iterable[str], memo: Path, *, update: bool) -> dict[str, str]:

@@ -1,66 +1,121 @@
-"""Any picture, as a file or an array, becomes 8-bit RGB here."""
+"""An image as parts see it: an 8-bit RGB view, and any window of all its bands, at the working size."""
 
-import logging
+import math
 import os
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array
-from pixlabel.io.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
-from pixlabel.io.depth import check_units, common_scale, eight_bits, value_range
-from pixlabel.io.in_memory import InMemory
-from pixlabel.io.reading import Reading
+from pixlabel.core.grid import Array, Window
+from pixlabel.core.lazy import once
+from pixlabel.core.scaling import resized_labels, scaled_image, working_shape
+from pixlabel.io.bands import Bands, filled
+from pixlabel.io.decoding import MOST_PIXELS
+from pixlabel.io.looks import look_of, spread_sample
+from pixlabel.io.normalising import black_and_white, normalised
+from pixlabel.io.one_scale import on_one_scale
+from pixlabel.io.rasters.raster import Patch
+from pixlabel.io.reading import Look, Reading
+from pixlabel.io.sources import Source, as_source
 
-log = logging.getLogger(__name__)
-Channels = tuple[int, ...] | None
+ImageLike = Array | Image.Image | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+Range = tuple[Array, Array]  # black and white
+
+VIEW_BLACK, VIEW_WHITE = 12, 232  # which leaves room for what lies a little beyond
+RESIZED_AT_ONCE = 4  # bands
 
 
-Source = str | Path | InMemory
-ImageLike = Array | Image.Image | str | os.PathLike[str]
+class OpenImage:
+    def __init__(self, source: Source, reading: Reading, scale: float = 1.0) -> None:
+        self.bands, self.reading = Bands.of(source, reading), reading
+        self.geometry = self.bands.raster.geometry
+        self.scale = scale * reading.scale_for(self.geometry.pixel_size)
+        self.shape = working_shape(self.geometry.shape, self.scale)
+        if math.prod(self.shape) > MOST_PIXELS:
+            raise InputError(
+                f"{source} would be resampled to over {MOST_PIXELS // 10**6} megapixels. Cut it into pieces."
+            )
+        normalisation = reading.normalisation
+        self._range = black_and_white(self.bands, normalisation) if normalisation else None
+        # These refer to no `self`, so that an image is freed as soon as it is let go.
+        decoded = self._decoded = once(partial(_decode, self.bands, reading, self._range))
+        self._rgb = once(partial(lambda scale: scaled_image(decoded().view, scale), self.scale))
+        self._resized = once(partial(_resized_bands, self.bands, self._range, self.shape))
+
+    @property
+    def view(self) -> Array:
+        """(H, W, 3) uint8 at full size. A photograph is its own view."""
+        return self._decoded().view
+
+    @property
+    def valid(self) -> Array | None:
+        """(H, W) bool at full size, or None if all pixels are."""
+        return self._decoded().valid
+
+    @property
+    def look(self) -> Look | None:
+        """None if no pixel is valid."""
+        samples = self._decoded().samples
+        return (
+            look_of(samples, self.geometry.pixel_size, as_picture=self.reading.bands is None)
+            if len(samples)
+            else None
+        )
+
+    @property
+    def rgb(self) -> Array:
+        return self._rgb()
+
+    def working_valid(self) -> Array | None:
+        return None if self.valid is None else resized_labels(self.valid, self.shape)
+
+    def over(self, window: Window) -> Array:
+        """(height, width, bands) float32, from about 0 to 1. Only where the reading has a normalisation."""
+        if self.scale == 1:
+            return _normalised(self.bands.read(window), self._range)
+        return self._resized()[window.slices()]
 
 
-def read_image(source: Source, reading: Reading) -> Array:
+class _Decoded(NamedTuple):
+    view: Array
+    valid: Array | None
+    samples: Array
+
+
+def _decode(bands: Bands, reading: Reading, ends: Range | None) -> _Decoded:
+    pieces, samples, valid = [], [], None
+    for window, patch in bands.strips():
+        pieces.append(_levels(_normalised(patch, ends)) if ends else filled(*patch))
+        samples.append(spread_sample(window, patch, bands.shape))
+        if patch.valid is not None:
+            valid = np.ones(bands.shape, bool) if valid is None else valid
+            valid[window.slices()] = patch.valid
+    values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    pieces.clear()
+    return _Decoded(
+        three_bands(on_one_scale(values, reading, str(bands.source))), valid, np.concatenate(samples)
+    )
+
+
+def _normalised(patch: Patch, ends: Range | None) -> Array:
+    assert ends
+    return normalised(filled(*patch), *ends)
+
+
+def _resized_bands(bands: Bands, ends: Range | None, shape: tuple[int, int]) -> Array:
+    """Across, strip by strip, and then down, so that the full size is never in memory."""
+    strips = (_normalised(patch, ends) for _, patch in bands.strips())
+    return _resized(np.concatenate([_resized(strip, len(strip), shape[1]) for strip in strips]), *shape)
+
+
+def read_image(source: Source | os.PathLike[str], reading: Reading) -> Array:
     """(H, W, 3) uint8 RGB, upright and contiguous."""
-    return _finished(read_bands(source, reading.channels), reading, str(source))
-
-
-def read_bands(source: Source, channels: Channels) -> Array:
-    """(H, W, 1 to 3): the bands in use, at their own depth."""
-    return _array_bands(source, channels) if isinstance(source, InMemory) else _file_bands(source, channels)
-
-
-def _array_bands(source: InMemory, channels: Channels) -> Array:
-    """What a file of these pixels gives: (H, W) or (H, W, bands), of any depth."""
-    image = source.content
-    array = _pixels_of(image) if isinstance(image, Image.Image) else np.asarray(image)
-    try:
-        if array.ndim not in (2, 3) or array.size == 0 or array.dtype.kind not in "buif":
-            raise InputError(f"has shape {array.shape} and type {array.dtype}. Give (height, width, bands).")
-        if array.ndim == 3 and array.shape[2] > 4 and array.shape[0] < min(array.shape[1:]):
-            raise InputError(f"has shape {array.shape}, with bands first. Give np.moveaxis(array, 0, -1).")
-        check_size(*array.shape[:2])
-        pixels = np.atleast_3d(array * np.uint8(255) if array.dtype == bool else array)
-        # An array cannot mark its alpha. A deep last band that varies is more likely a measurement.
-        alpha = pixels.shape[2] in (2, 4) and (pixels.dtype == np.uint8 or np.ptp(pixels[..., -1]) == 0)
-        return _select(pixels.astype(pixels.dtype.newbyteorder("="), copy=False), channels, alpha=bool(alpha))
-    except InputError as error:
-        raise InputError(f"{source} {error}") from None
-
-
-def _file_bands(path: str | Path, channels: Channels) -> Array:
-    with decoding(path, "an image"):
-        if is_tiff(path):
-            from pixlabel.io import tiffs
-
-            found = tiffs.layout(path)
-            if found.plain:
-                bands = _choose(found.bands, channels, alpha=found.alpha, pages=len(found.pages))
-                return tiffs.read_bands(path, found, bands)
-        pixels = deep_png(path) if is_deep_png(path) else _shallow(path)
-        return _select(pixels, channels, alpha=pixels.shape[2] in (2, 4))
+    return OpenImage(as_source(source), reading).view
 
 
 def three_bands(bands: Array) -> Array:
@@ -72,52 +127,19 @@ def three_bands(bands: Array) -> Array:
     return np.require(bands, requirements=["C", "W"])
 
 
-def _shallow(path: str | Path) -> Array:
-    with opened(path) as picture:
-        return _pixels_of(picture)
+def _levels(units: Array) -> Array:
+    """Up to three uint8 bands: the first three of four, as of RGB and infrared, or the thirds of more."""
+    if units.shape[2] > 4:
+        units = np.dstack([third.mean(axis=2) for third in np.array_split(units, 3, axis=2)])
+    levels = units[..., :3] * np.float32(VIEW_WHITE - VIEW_BLACK) + np.float32(VIEW_BLACK + 0.5)
+    return levels.clip(0, 255).astype(np.uint8)
 
 
-def _pixels_of(picture: Image.Image) -> Array:
-    """(H, W, bands), upright. NumPy alone would give a palette's indices, or inks."""
-    if picture.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or picture.mode.startswith("I;"):
-        pixels = np.asarray(picture)
-    else:
-        pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
-    return upright(np.atleast_3d(pixels), picture)
+def _resized(values: Array, height: int, width: int) -> Array:
+    import cv2
 
-
-def _select(pixels: Array, channels: Channels, *, alpha: bool) -> Array:
-    bands = _choose(pixels.shape[2], channels, alpha=alpha, pages=1)
-    return pixels[..., : len(bands)] if bands == tuple(range(len(bands))) else pixels[..., bands]
-
-
-def _choose(count: int, channels: Channels, *, alpha: bool, pages: int) -> tuple[int, ...]:
-    colours = count - alpha
-    found = f"{count} bands" if pages == 1 else f"{pages} pages, {count} bands in all"
-    if channels is None:
-        if pages == 1 and colours in (1, 3):
-            return tuple(range(colours))
-        raise InputError(f"has {found}. Name one to three of them, from 0 to {count - 1}, with `channels`.")
-    if colours == 1 and count <= max(channels) < 3:  # grey stands for its RGB form
-        return (0,) * len(channels)
-    if max(channels) >= count:
-        raise InputError(f"has {found}, counted from 0, but `channels` asks for band {max(channels)}.")
-    return channels
-
-
-def _finished(bands: Array, reading: Reading, source: str) -> Array:
-    if bands.dtype == np.uint8:
-        return three_bands(bands)
-    if reading.white is None:  # trained on 8-bit files, so there is no stored scale to follow
-        black, white = common_scale([value_range(bands)])
-    else:
-        black, white = reading.black, reading.white
-    if bands.dtype.kind == "f":
-        check_units(value_range(bands), white, source)
-    levels, beyond = eight_bits(bands, black, white)
-    if beyond > 0.01:
-        message = (
-            "%s: %.0f%% of the values lie beyond the training images' range, %g to %g, and were compressed."
-        )
-        log.warning(message, source, 100 * beyond, black, white)
-    return three_bands(levels)
+    how = cv2.INTER_AREA if height * width < values.shape[0] * values.shape[1] else cv2.INTER_LINEAR
+    groups = np.split(values, range(RESIZED_AT_ONCE, values.shape[2], RESIZED_AT_ONCE), axis=2)
+    return np.dstack(
+        [cv2.resize(np.ascontiguousarray(group), (width, height), interpolation=how) for group in groups]
+    )

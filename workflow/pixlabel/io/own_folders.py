@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 AREAS = "areas.csv"
-AREAS_COLUMNS = ("image", "class", "pixels", "share", "uncertainty")
+AREAS_COLUMNS = ("image", "class", "pixels", "share", "uncertainty", "area", "unit")
 STATE = ".pixlabel"  # in a results folder
 CACHE_TAG = "CACHEDIR.TAG"  # backup programs know this convention too
 CACHE_SIGNATURE = "Signature: 8a477f597d28d172789f06886806bc55\n"
@@ -13,7 +13,11 @@ CACHE_SIGNATURE = "Signature: 8a477f597d28d172789f06886806bc55\n"
 
 def is_areas_table(path: str | os.PathLike[str]) -> bool:
     with suppress(OSError), open(path, "rb") as file:
-        return file.readline(100).rstrip() == ",".join(AREAS_COLUMNS).encode()
+        # A table of the first release ends before `area`.
+        return tuple(file.readline(100).decode(errors="replace").rstrip().split(",")) in (
+            AREAS_COLUMNS,
+            AREAS_COLUMNS[:5],
+        )
     return False
 
 
@@ -22,5 +26,5 @@ def own_entries(folder: str, names: Collection[str]) -> Collection[str]:
     if STATE in names or CACHE_TAG in names:
         return names
     if AREAS in names and is_areas_table(os.path.join(folder, AREAS)):
-        return AREAS, "labels", "overlays"
+        return AREAS, "labels", "overlays", "probabilities"
     return ()

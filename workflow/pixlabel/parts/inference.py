@@ -26,7 +26,7 @@ def scored_tiles(
 ) -> Iterator[Result]:
     """What `then` makes of each tile of an image and its scores, in the thread that scored it."""
     log_prior = prior.log_prior(codes) if prior else None
-    tiles = labelling_tiles(codes.shape, classifier.stride, class_count)
+    tiles = labelling_tiles(codes.shape, classifier.stride, class_count, codes.band_count)
     return thread_map(
         lambda tile: then(tile, infer(classifier, log_prior, codes, tile.padded)),
         tiles,

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from pixlabel.core.splits import SPLITS, Split
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.io.digests import digest
 from pixlabel.io.files import write_text
-from pixlabel.io.reading import Reading
+from pixlabel.io.reading import Familiar, Look, Normalisation, Reading
+from pixlabel.io.sources import as_source
 
 SUMMARY = "summary.json"
 SHARD_PIXELS = 32_000_000
@@ -39,7 +40,8 @@ def write(survey: Survey, folder: Path, shard_count: int | None) -> None:
             shards.append(_shard(f"{split}-{index}.json", samples))
             write_text(folder / shards[-1].file, json.dumps([vars(sample) for sample in samples]))
     summary = vars(survey) | {
-        "reading": vars(survey.reading),
+        "reading": asdict(survey.reading),
+        "familiar": survey.familiar and asdict(survey.familiar),
         "samples": [],
         "shards": list(map(vars, shards)),
     }
@@ -50,7 +52,10 @@ def read_summary(folder: Path) -> tuple[Survey, list[Shard]]:
     """The survey without its samples, and the shards that hold them."""
     summary = json.loads((folder / SUMMARY).read_bytes())
     shards = [Shard(**shard) for shard in summary.pop("shards")]
-    survey = Survey(**_with_tuples(summary) | {"reading": as_reading(summary["reading"])})
+    familiar = Familiar(**{bound: Look(**_with_tuples(look)) for bound, look in summary["familiar"].items()})
+    survey = Survey(
+        **_with_tuples(summary) | {"reading": as_reading(summary["reading"]), "familiar": familiar}
+    )
     return survey, shards
 
 
@@ -63,7 +68,7 @@ def read_survey(folder: Path) -> Survey:
 def read_samples(files: Iterable[str | Path]) -> list[Sample]:
     """Ordered by content, so that neither names nor shards affect training."""
     samples = [
-        Sample(**entry | {"class_pixels": tuple(entry["class_pixels"])})
+        Sample(**entry | {"class_pixels": tuple(entry["class_pixels"]), "image": as_source(entry["image"])})
         for file in files
         for entry in json.loads(Path(file).read_bytes())
     ]
@@ -71,7 +76,8 @@ def read_samples(files: Iterable[str | Path]) -> list[Sample]:
 
 
 def as_reading(entry: dict[str, Any]) -> Reading:
-    return Reading(**_with_tuples(entry))
+    normalisation = entry["normalisation"] and Normalisation(**_with_tuples(entry["normalisation"]))
+    return Reading(**_with_tuples(entry) | {"normalisation": normalisation})
 
 
 def _with_tuples(value: Any) -> Any:

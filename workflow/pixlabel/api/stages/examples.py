@@ -34,18 +34,34 @@ class LabelledImages:
     def examples(self, stride: int | None) -> TrainingSet:
         """The tiles that hold labels, for a classifier of this stride. Without one, whole images."""
         images, class_count = self.images, self.class_count
-        kept = max(1, min(64, CACHED_PIXELS // max(sample.area for sample in images.samples)))
+        kept = max(
+            1,
+            min(
+                64,
+                CACHED_PIXELS
+                // max(sample.area for sample in images.samples)
+                // (1 + images.reading.normalised_bands // 3),
+            ),
+        )
         codes = lru_cache(kept)(partial(images.codes, folders=self.codes))
 
         @lru_cache(kept)
         def labels(sample: Sample) -> Array:
-            return scaled_truth(read_labels(sample.truth_file(self.truth)), images.scale)
+            return scaled_truth(read_labels(sample.truth_file(self.truth)), images.scale_of(sample))
 
         def count(sample: Sample) -> list[tuple[Window, Array]]:
             shape = images.shape(sample)
-            windows = [tile.core for tile in labelling_tiles(shape, stride or 1, class_count)]
-            if not stride or (len(windows) == 1 and images.scale == 1):
-                return [(Window.whole(shape), np.ceil(np.multiply(sample.class_pixels, images.scale**2)))]
+            windows = [
+                tile.core
+                for tile in labelling_tiles(shape, stride or 1, class_count, images.reading.normalised_bands)
+            ]
+            if not stride or (len(windows) == 1 and images.scale_of(sample) == 1):
+                return [
+                    (
+                        Window.whole(shape),
+                        np.ceil(np.multiply(sample.class_pixels, images.scale_of(sample) ** 2)),
+                    )
+                ]
             truth = labels(sample)
             return [
                 (w, np.bincount(truth[w.slices()].ravel(), minlength=VOID)[:class_count]) for w in windows

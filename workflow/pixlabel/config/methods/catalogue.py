@@ -8,6 +8,7 @@ from pixlabel.config.methods.crf import Crf
 from pixlabel.config.methods.dinov2 import Dinov2
 from pixlabel.config.methods.local_global import LocalGlobal
 from pixlabel.config.methods.neighbourhood import NeighbourhoodProduct
+from pixlabel.config.methods.quick import Quick
 from pixlabel.config.methods.scene import Scene
 from pixlabel.config.methods.scikit_image import ScikitImage
 from pixlabel.config.methods.textonboost import TextonBoost
@@ -25,6 +26,7 @@ METHODS = {
     "textonboost": Method(TextonBoost, "none", "none"),
     "combined": Method(Combined, "scene", "crf"),
     "dinov2": Method(Dinov2, "none", "crf"),
+    "quick": Method(Quick, "none", "none"),
     "scikit_image": Method(ScikitImage, "none", "none"),
 }
 PRIORS: dict[str, type[Choice] | None] = {"none": None, "chi2": Chi2, "scene": Scene}

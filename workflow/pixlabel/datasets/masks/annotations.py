@@ -6,8 +6,6 @@ import json
 import math
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,9 @@ from PIL import Image, ImageDraw
 
 from pixlabel.config.values import BACKGROUND, clean_name
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array
-from pixlabel.datasets.masks.mask import Mask, MaskValue, tabulate
+from pixlabel.datasets.masks.mask import Mask, MaskSource, MaskValue
 from pixlabel.io.decoding import check_size, decoding
+from pixlabel.io.geometry import Geometry
 
 Shape = tuple[int, int]
 Json = dict[str, Any]
@@ -27,32 +25,19 @@ Json = dict[str, Any]
 _LINE_WIDTH, _POINT_RADIUS = 10, 5
 
 
-@dataclass(frozen=True)
-class MaskSource:
-    """A mask that is not read yet: a file, or one image's share of a COCO file."""
-
-    path: str  # what pairing goes by
-    title: str  # what messages call it
-    read: Callable[[Shape | None], Mask]  # takes the image's size, for formats that may omit it
-
-    @property
-    def is_file(self) -> bool:
-        return self.path == self.title
-
-
-def read_labelme(path: str, image_shape: Shape | None) -> Mask:
+def read_labelme(path: str, image: Geometry | None) -> Mask:
     with decoding(path, "a LabelMe file"):
         document = _load(path)
         if "shapes" not in document:
             raise InputError(
                 "has neither LabelMe's `shapes` nor COCO's `annotations`. Export it as one of those."
             )
-        height, width = _size(document.get("imageHeight"), document.get("imageWidth"), image_shape)
+        height, width = _size(document.get("imageHeight"), document.get("imageWidth"), image)
         canvas = Image.new("I", (width, height))
         codes = {BACKGROUND: 0}
         for shape in document["shapes"]:
             _draw(canvas, shape, codes.setdefault(_name(shape["label"]), len(codes)))
-        return _mask(np.asarray(canvas), [_named(name, None) for name in codes])
+        return Mask.of_codes(np.asarray(canvas), [_named(name, None) for name in codes])
 
 
 def coco_sources(path: str) -> list[MaskSource] | None:
@@ -107,17 +92,12 @@ def _named(name: str, number: int | None) -> MaskValue:
     return MaskValue(number=int(name) if name.isdecimal() else 0 if name == BACKGROUND else number, name=name)
 
 
-def _size(height: Any, width: Any, image_shape: Shape | None) -> Shape:
-    shape = (int(height), int(width)) if height and width else image_shape
+def _size(height: Any, width: Any, image: Geometry | None) -> Shape:
+    shape = (int(height), int(width)) if height and width else image.shape if image else None
     if shape is None:
         raise InputError("does not give the image's size, and the image cannot be read.")
     check_size(*shape)
     return shape
-
-
-def _mask(canvas: Array, mask_values: list[MaskValue]) -> Mask:
-    codes, used, counts = tabulate(canvas)
-    return Mask(codes, [mask_values[code] for code in used], counts)
 
 
 def _draw(canvas: Image.Image, shape: Json, code: int) -> None:
@@ -151,13 +131,13 @@ def _read_coco(
     image: Json,
     annotations: list[Json],
     mask_values: dict[str, MaskValue],
-    image_shape: Shape | None,
+    grid: Geometry | None,
 ) -> Mask:
     from pycocotools import mask as rle
 
     with decoding(path, f"COCO annotations of {image['file_name']}"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "__array__", DeprecationWarning)  # pycocotools under NumPy 2
-        shape = _size(image.get("height"), image.get("width"), image_shape)
+        shape = _size(image.get("height"), image.get("width"), grid)
         regions = [(_region(each, shape), mask_values[_id(each["category_id"])]) for each in annotations]
         zero_is_taken = any(mask_value.number == 0 for mask_value in mask_values.values())
         codes = {MaskValue(number=None if zero_is_taken else 0, name=BACKGROUND): 0}
@@ -165,7 +145,7 @@ def _read_coco(
         # COCO has no depth order. Small things go last, so that a cup stays visible on its table.
         for region, mask_value in sorted(regions, key=lambda pair: (-int(rle.area(pair[0])), str(pair[1]))):
             np.copyto(canvas, codes.setdefault(mask_value, len(codes)), where=rle.decode(region).view(bool))
-        return _mask(canvas, list(codes))
+        return Mask.of_codes(canvas, list(codes))
 
 
 def _region(annotation: Json, shape: Shape) -> Json:

@@ -1,20 +1,24 @@
 """Which values occur in a whole set of masks."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
-from pixlabel.datasets.masks.annotations import MaskSource, Shape
-from pixlabel.datasets.masks.mask import MaskValue
-from pixlabel.datasets.masks.noise import CLOSE, Findings, distances, examine
+from pixlabel.datasets.masks.mask import Mask, MaskSource, MaskValue
+from pixlabel.datasets.masks.noise import CLOSE, Findings, distances
+from pixlabel.io.geometry import Geometry
 
 
-def inspect_mask(source: MaskSource, image: str, shape: Shape | None) -> Findings:
-    """Read a mask, and check it against the size of its image if that is known."""
-    mask = source.read(shape)
+def checked_mask(source: MaskSource, image: str, grid: Geometry | None) -> Mask:
+    """Read a mask, and check it against its image's grid if that is known."""
+    mask, shape = source.read(grid), grid and grid.shape
+    if mask.off_the_map and not source.is_shared:
+        raise InputError(
+            f"{source.title} and {image} do not overlap. Check that they belong together, and their CRS."
+        )
     height, width = mask.codes.shape
     if shape and shape != (height, width):
         remedy = (
@@ -25,16 +29,18 @@ def inspect_mask(source: MaskSource, image: str, shape: Shape | None) -> Finding
         raise InputError(
             f"{source.title} is {width}×{height}, but {image} is {shape[1]}×{shape[0]}. {remedy}"
         )
-    return examine(mask, source.title)
+    return mask
 
 
 class Census:
     def __init__(self) -> None:
         self.pixels: Counter[MaskValue] = Counter()
         self.example: dict[MaskValue, str] = {}
+        self.nodata: set[int] = set()
         self._slack: dict[MaskValue, int] = {}  # holds the values that are clear in some file
 
     def add(self, findings: Findings, file: str) -> None:
+        self.nodata |= findings.nodata
         for mask_value, count in (findings.clear | findings.faint).items():
             self.pixels[mask_value] += count
             self.example.setdefault(mask_value, file)
@@ -43,9 +49,14 @@ class Census:
 
     def __add__(self, other: "Census") -> "Census":
         both = Census()
-        both.pixels = self.pixels + other.pixels
+        both.pixels, both.nodata = self.pixels + other.pixels, self.nodata | other.nodata
         both.example, both._slack = other.example | self.example, other._slack | self._slack
         return both
+
+    def without(self, values: Collection[MaskValue]) -> "Census":
+        rest = self + Census()
+        rest.pixels = Counter({value: count for value, count in self.pixels.items() if value not in values})
+        return rest
 
     def unexplained(
         self, is_declared: Callable[[MaskValue], bool], declared: list[MaskValue]

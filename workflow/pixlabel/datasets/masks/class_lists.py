@@ -37,7 +37,7 @@ def _read(path: str) -> list[MaskValue]:
         if lines[:1] == [IGNORE]:  # LabelMe gives it the index -1
             del lines[0]
         mask_values = _entries(lines)
-        for values in zip(*mask_values, strict=True):
+        for values in zip(*((each.number, each.colour, each.name) for each in mask_values), strict=True):
             if repeated := [value for value in values if value is not None and values.count(value) > 1]:
                 raise InputError(f"lists {repeated[0]} twice. Give each class one line and its own colour.")
         return mask_values

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from pixlabel.config.values import BACKGROUND, Value, clean_name
-from pixlabel.core.colours import colour_of, spell
+from pixlabel.core.colours import INVALID_COLOUR, colour_of, default_colours, spell
 from pixlabel.core.grid import VOID
 from pixlabel.core.problems import Problems, counted, some
 from pixlabel.datasets.masks.census import Census
 from pixlabel.datasets.masks.class_lists import IGNORE, voc_colour
 from pixlabel.datasets.masks.legend import VOC_BORDER, Legend
-from pixlabel.datasets.masks.mask import MaskValue
+from pixlabel.datasets.masks.mask import UNMARKED, MaskValue
 
 Declared = dict[str, tuple[Value, ...]] | tuple[str, ...] | None
 Classes = dict[str, list[Value]]
@@ -19,6 +20,42 @@ Aliases = dict[Any, list[Value]]  # by class name or listed index
 
 
 def settle(
+    census: Census, declared: Declared, void: Sequence[Value], listed: list[MaskValue], problems: Problems
+) -> Legend:
+    """Among masks of numbers or names, our default colours come from label files that were saved again."""
+    ranks = {spell(colour): rank for rank, colour in enumerate(islice(default_colours(), VOID))} | {
+        spell(INVALID_COLOUR): VOID
+    }
+    ours = {value for value in census.pixels if value.colour in ranks}
+    others = census.without(ours)
+    named_colours = isinstance(declared, dict) and any(
+        colour_of(value) for values in declared.values() for value in values
+    )
+    plain = [
+        value.level is not None or value.name
+        for value in others.pixels
+        if value.colour is None or value.number is None
+    ]
+    if not (ours and plain and all(plain)) or named_colours or any(entry.colour in ranks for entry in listed):
+        return _settle(census, declared, void, listed, problems)
+    legend = _settle(others, declared, void, listed, problems)
+    colours = list(ranks)
+    for value in ours:
+        if len(legend.classes) <= ranks[str(value.colour)] < VOID:
+            problems.add(
+                "values without a class",
+                f"{census.example[value]} looks like labels of a model with more classes than the "
+                "other masks hold. Name all in `classes`, in that model's order.",
+            )
+    classes = {
+        name: [*values, colours[label]]
+        for label, (name, values) in enumerate(legend.classes.items())
+        if label < VOID
+    }
+    return replace(legend, classes=classes, void=[*legend.void, colours[VOID]])
+
+
+def _settle(
     census: Census, declared: Declared, void: Sequence[Value], listed: list[MaskValue], problems: Problems
 ) -> Legend:
     mask_values = list(census.pixels)
@@ -37,6 +74,7 @@ def settle(
         _check_overlaps(classes, [value for value in void if str(value) not in classes], problems)
     if listed:
         voids += _voc_border(classes)
+    voids += _nodata(census, classes)
     legend = Legend(_without(classes, voids), voids, _numbers_are_indices(mask_values, classes, voids))
     if legend.by_index and _is_reordered(mask_values) and not listed:
         message = "The masks' palettes differ in order, so one index means several colours."
@@ -75,6 +113,9 @@ def with_found_classes(legend: Legend, census: Census) -> Legend:
         return mask_value.name != BACKGROUND, isinstance(place, str), place, str(value)
 
     found = {str(value): [value] for value in map(identity, sorted(mask_values, key=rank))}
+    codes = {(value.number or 0, str(value.name)) for value in mask_values if value.coded}
+    if len(codes) == len(dict(codes)) == len({name for _, name in codes}) == len(found):
+        found |= {name: [code, name] for code, name in codes}
     merged = {name: legend.classes.get(name, []) + found.get(name, []) for name in legend.classes | found}
     return replace(legend, classes=merged)
 
@@ -87,7 +128,7 @@ def _unexplained(legend: Legend, census: Census) -> list[MaskValue]:
 
 def _listed_values(listed: list[MaskValue], mask_values: list[MaskValue]) -> Classes:
     """What each name of a class list stands for: its colour if the masks use those, and else its index."""
-    painted = [mask_value for mask_value in mask_values if mask_value.name is None]
+    painted = [value for value in mask_values if value.name is None and value != MaskValue(UNMARKED)]
     if not painted:
         return {}
     colours = {mask_value.look for mask_value in painted if mask_value.level != 0}
@@ -152,6 +193,19 @@ def _with_background(classes: Classes) -> Classes:
     if any(value in (BACKGROUND, 0) for values in classes.values() for value in values):
         return classes
     return classes | {BACKGROUND: [*classes.get(BACKGROUND, []), BACKGROUND]}
+
+
+def _nodata(census: Census, classes: Classes) -> list[Value]:
+    """Unless `classes` names it, or it is the ground around a single class, as GIS tools often write that."""
+    taken = {value for values in classes.values() for value in values}
+    others = {
+        value.number
+        for value in census.pixels
+        if value.number not in census.nodata and (value.number or 0) >= 0
+    }
+    return (
+        [value for value in sorted(census.nodata) if value not in taken] if classes or len(others) > 1 else []
+    )
 
 
 def _voc_border(classes: Classes) -> list[Value]:

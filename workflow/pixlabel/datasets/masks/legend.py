@@ -28,7 +28,8 @@ class Legend:
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls(**json.loads(text))
+        stored = json.loads(text)
+        return cls(stored["classes"], stored["void"], stored["by_index"])
 
     @cached_property
     def labels(self) -> dict[Value, int]:

@@ -1,6 +1,6 @@
 """Tell a mask's own values from what blending and JPEG compression left between them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -28,13 +28,22 @@ class Findings:
         default_factory=dict
     )  # thin, near a neighbour: noise or an index scribble
     slack: int = 0
+    nodata: frozenset[int] = frozenset()
 
 
 def examine(mask: Mask, file: str) -> Findings:
+    return replace(_examine(mask, file), nodata=frozenset({mask.nodata} if mask.nodata is not None else ()))
+
+
+def _examine(mask: Mask, file: str) -> Findings:
     def counted(chosen: Array) -> dict[MaskValue, int]:
         return {mask.mask_values[code]: int(mask.counts[code]) for code in np.flatnonzero(chosen)}
 
-    if mask.mask_values[0].name is not None or np.ptp(mask.points, axis=0).max() < _SHORTEST_BLEND:
+    if (
+        mask.drawn
+        or mask.mask_values[0].name is not None
+        or np.ptp(mask.points, axis=0).max() < _SHORTEST_BLEND
+    ):
         return Findings(counted(mask.counts))
     solid = _fills_a_square(mask, 5 if mask.lossy else 3)
     if mask.counts[~solid].sum() > mask.counts.sum() / 2 and len(solid) > 200 and solid.mean() < 0.5:

@@ -8,10 +8,9 @@ import numpy as np
 
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.protocols import Codes, Example, TrainingSet
-from pixlabel.features.pixel_cues import CUE_COUNT
 from pixlabel.learn.experts import fit_product
 from pixlabel.parts.classifiers.context import context
-from pixlabel.parts.classifiers.pixel_head import HIDDEN, PixelHead, inputs_at, sampled_pixels
+from pixlabel.parts.classifiers.pixel_head import HIDDEN, PixelHead, cue_count, inputs_at, sampled_pixels
 from pixlabel.parts.classifiers.window_scores import STRIDE, WindowScores, folds_of, holding_out
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ class ContextNetwork:
             labels,
             holding_out(labels, fold_of) == 0,
             training.class_pixels.sum(axis=0),
-            context=inputs.shape[1] - CUE_COUNT,
+            context=inputs.shape[1] - cue_count(training.examples[0].codes),
             balance=settings.class_balance,
             hidden=HIDDEN,
             steps=min(settings.head_steps, FEWEST_STEPS + int(training.pixels.sum()) // PIXELS_PER_STEP),
@@ -54,7 +53,7 @@ class ContextNetwork:
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
         features = context(self.scores, self.reach, codes, window)
-        return self.pixels.log_probabilities(features, codes["image"].values, window)
+        return self.pixels.log_probabilities(features, codes, window)
 
 
 def held_out_pixels(
@@ -68,7 +67,7 @@ def held_out_pixels(
 
     def describe(index: int, example: Example, rows: Array, columns: Array) -> tuple[Array, Array]:
         fold_of = folds_of(training, index, example.labels.shape[1])[columns]
-        inputs = np.empty((len(rows), length + CUE_COUNT), np.float32)
+        inputs = np.empty((len(rows), length + cue_count(example.codes)), np.float32)
         for fold in np.unique(fold_of):
             features, at = context(folds[fold], reach, example.codes, example.window), fold_of == fold
             inputs[at] = inputs_at(features, STRIDE, example, rows[at], columns[at])

@@ -48,7 +48,7 @@ class PatchNetwork:
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
         coarse = verdicts(self.patches, features_around(codes, window))
-        return self.pixels.log_probabilities(coarse, codes["image"].values, window)
+        return self.pixels.log_probabilities(coarse, codes, window)
 
 
 def cells_around(codes: Codes, window: Window) -> Window:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from pixlabel.core.grid import VOID, Array, Window
-from pixlabel.core.protocols import Example, TrainingSet
+from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
+from pixlabel.features import band_cues
 from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PixelCues
 from pixlabel.learn.budget import affordable
@@ -105,28 +106,43 @@ class PixelHead:
         temperature = likeliest_temperature(network(inputs), labels, TEMPERATURES)
         return replace(self, network=network.scaled(1 / temperature))
 
-    def log_probabilities(self, features: Array, image: Array, window: Window) -> Array:
-        """(H, W, classes) for a window of the whole `image`, from features over its `coarse_window`."""
+    def log_probabilities(self, features: Array, codes: Codes, window: Window) -> Array:
+        """(H, W, classes) for a window of an image, from features over its `coarse_window`."""
         network, length = self.network, features.shape[2]
         flat = features.reshape(-1, length).astype(np.float32, copy=False)
         coarse_sums = (flat @ network.weights[0][:length] + network.biases[0]).reshape(
             *features.shape[:2], -1
         )
         coarse_logits = (flat @ network.shortcut).reshape(*features.shape[:2], -1)
-        corner = coarse_window(window, image.shape, self.stride)
-        cues = PixelCues.of(image, window)
+        corner, cues_at = coarse_window(window, codes.shape, self.stride), pixel_cues(codes, window)
         height, width = window.shape
         logits = np.empty((height * width, coarse_logits.shape[2]), np.float32)
         for start in range(0, len(logits), STRIP):
             rows, columns = np.divmod(np.arange(start, min(start + STRIP, len(logits))), width)
             rows, columns = rows + window.top, columns + window.left
             on_grid = self.stride, rows - corner.top, columns - corner.left
-            sums = cues.at(rows, columns) @ network.weights[0][length:]
+            sums = cues_at(rows, columns) @ network.weights[0][length:]
             add_interpolated(sums, 0, coarse_sums, *on_grid)
             strip = network.activations_from(sums)[-1]
             add_interpolated(strip, 0, coarse_logits, *on_grid)
             logits[start : start + STRIP] = strip
         return logits.reshape(height, width, -1)
+
+
+def cue_count(codes: Codes) -> int:
+    return CUE_COUNT + band_cues.band_cue_count(codes.band_count)
+
+
+def pixel_cues(codes: Codes, window: Window) -> Callable[[Array, Array], Array]:
+    """From rows and columns of the whole image, within the window, to their (n, `cue_count`) cues."""
+    cues = PixelCues.of(codes["image"].values, window)
+    if not codes.band_count:
+        return cues.at
+    region = window.grown(band_cues.MARGIN, codes.shape)
+    bands = band_cues.band_cues(codes.bands_over(region))
+    return lambda rows, columns: np.hstack(
+        [cues.at(rows, columns), bands[rows - region.top, columns - region.left]]
+    )
 
 
 def sampled_pixels(
@@ -136,7 +152,9 @@ def sampled_pixels(
     settings: "PixelNetworkSettings",
 ) -> tuple[Array, ...]:
     """The labels of random pixels, then all that `describe(index, example, rows, columns)` says of them."""
-    bytes_each = 2 * 4 * (coarse_length + CUE_COUNT)  # float32, held twice while the pieces are joined
+    bytes_each = (
+        2 * 4 * (coarse_length + cue_count(training.examples[0].codes))
+    )  # float32, held twice while the pieces are joined
     count = affordable(settings.pixel_samples, bytes_each, settings.memory_mb, "pixels")
     rates = sampling_rates(training.class_pixels.sum(axis=0), count)
 
@@ -151,13 +169,13 @@ def sampled_pixels(
 
 def inputs_at(features: Array, stride: int, example: Example, rows: Array, columns: Array) -> Array:
     """The network's inputs at pixels that are counted from the corner of the example's window."""
-    image, window = example.codes["image"].values, example.window
+    codes, window = example.codes, example.window
     rows, columns = rows + window.top, columns + window.left
-    corner = coarse_window(window, image.shape, stride)
-    inputs = np.zeros((len(rows), features.shape[2] + CUE_COUNT), np.float32)
+    corner = coarse_window(window, codes.shape, stride)
+    inputs = np.zeros((len(rows), features.shape[2] + cue_count(codes)), np.float32)
     grid = np.ascontiguousarray(features, np.float32)
     add_interpolated(inputs, 0, grid, stride, rows - corner.top, columns - corner.left)
-    inputs[:, -CUE_COUNT:] = PixelCues.of(image, window).at(rows, columns)
+    inputs[:, features.shape[2] :] = pixel_cues(codes, window)(rows, columns)
     return inputs
 
 

@@ -1,7 +1,7 @@
 """The tasks that bring a dataset in, and what later tasks may know of it once it is surveyed."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +90,7 @@ class Surveyed:
 
     @property
     def reading(self) -> dict[str, Any]:
-        return {"reading": vars(self.summary.reading), "scale": self.source.settings.scale}
+        return {"reading": asdict(self.summary.reading), "scale": self.source.settings.scale}
 
     @property
     def truth(self) -> Input:
@@ -111,7 +111,7 @@ class Surveyed:
     def legend(self) -> Input:
         """The summary, for a task that depends on what the classes are and how images are read."""
         described = replace(self.summary, notes=())
-        return Input(str(self.task.folder), vars(described) | self.reading, (self.task,))
+        return Input(str(self.task.folder), asdict(described) | self.reading, (self.task,))
 
     def load(self, shards: Sequence[Shard]) -> Load:
         pixels = sum(shard.pixels for shard in shards) * self.source.settings.scale**2

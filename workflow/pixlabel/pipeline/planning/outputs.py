@@ -8,6 +8,8 @@ from typing import Any
 
 from pixlabel.config.parts import Needs, with_inputs
 from pixlabel.core.errors import InputError
+from pixlabel.datasets.band_names import split_band
+from pixlabel.datasets.inventory import with_companions
 from pixlabel.io import own_folders
 from pixlabel.pipeline.planning.dataset import PIXELS_PER_BYTE
 from pixlabel.pipeline.planning.flow import Flow
@@ -67,17 +69,16 @@ def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
     if not images:
         return []
     keys = flow.experiment.keys
-    digests = flow.cache.digests(images.values(), keys.label)
-    names = sorted(images)
-    size = max(NEW_IMAGES_IN_SHARD, -(-len(names) // MOST_NEW_SHARDS))
+    digests = flow.cache.digests(with_companions(list(images.values())), keys.label)
+    companions = {os.path.basename(file): digests[file] for file in digests.keys() - set(images.values())}
     needs = Needs.of_all(with_inputs(choice.part() for choice in flow.experiment.choices))
     tasks = []
-    for start in range(0, len(names), size):
-        shard = {name: images[name] for name in names[start : start + size]}
+    for names in _shards(images, joining_bands=bool(flow.dataset.summary.reading.band_names)):
+        shard = {name: images[name] for name in names}
         pixels = [PIXELS_PER_BYTE * os.path.getsize(path) for path in shard.values()]
         arguments = {
             "model": flow.model.output("model.h5"),
-            "images": Input(shard, {name: digests[path] for name, path in shard.items()}),
+            "images": Input(shard, [{name: digests[path] for name, path in shard.items()}, companions]),
             "overlays": keys.overlays,
             "probabilities": keys.probabilities,
         }
@@ -87,6 +88,19 @@ def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
             Task(flow.cache.folder, "label", "label:label", arguments, flow.experiment.name, load, (), needs)
         )
     return tasks
+
+
+def _shards(images: dict[str, str], *, joining_bands: bool) -> list[list[str]]:
+    """The band files of one image stay together."""
+    together: dict[str, list[str]] = {}
+    for name in sorted(images):
+        together.setdefault(split_band(images[name])[0] if joining_bands else name, []).append(name)
+    groups = list(together.values())
+    size = max(NEW_IMAGES_IN_SHARD, -(-len(groups) // MOST_NEW_SHARDS))
+    return [
+        [name for group in groups[start : start + size] for name in group]
+        for start in range(0, len(groups), size)
+    ]
 
 
 def tables(cache: Path, study: str, flows: Sequence[Flow]) -> Task:

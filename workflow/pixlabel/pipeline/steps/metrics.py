@@ -21,7 +21,7 @@ def measure(
     pool = pool_of(labels)
 
     def predicted(sample: Sample) -> Array:
-        return read_labels(sample.image_file(pool, ".png"))
+        return read_labels(sample.label_file(pool))
 
     tallies = {
         split: tally(manifest.read_samples(files), predicted, Path(truth), len(classes))

@@ -16,13 +16,13 @@ def fill_pool(
     recipe: str,
     samples: Iterable[Sample],
     write: Callable[[Sample, Path], None],
-    suffix: str = ".h5",
+    file_of: Callable[[Sample, Path], Path] = Sample.image_file,
 ) -> None:
     """`write(sample, folder)` makes an image's file. The folder is named by the very parts that made it."""
     job.pool = f"images-{digest([recipe, job.parts])}"
     folder = job.folder.parent / job.pool
     folder.mkdir(exist_ok=True)
-    files = {sample.image_file(folder, suffix): sample for sample in samples}
+    files = {file_of(sample, folder): sample for sample in samples}
     made = _made(folder) if job.resume else {}
     done = {file: made[entry] for file in files if file.exists() and (entry := _entry(file)) in made}
 

@@ -21,7 +21,7 @@ def experiment(
 ) -> None:
     target, pool = Path(destination), pool_of(labels)
     copies = {
-        target / "labels" / f"{sample.name}.png": sample.image_file(pool, ".png")
+        target / "labels" / f"{sample.name}{sample.label_suffix}": sample.label_file(pool)
         for sample in manifest.read_samples(shards)
     }
     for source in new:

@@ -33,7 +33,7 @@ def _result(entry: dict[str, Any], survey: Survey) -> Result:
         trained_on=len(survey.samples) - len(held_out),
         test=tallies["test"],
         validation=tallies["validation"],
-        labels={sample.name: sample.image_file(labels, ".png") for sample in held_out},
+        labels={sample.name: sample.label_file(labels) for sample in held_out},
         truth=Path(entry["truth"]),
         seconds={step: _seconds(f for f in entry["tasks"] if Path(f).parent.name == step) for step in steps},
         training_seconds=_seconds(entry["training"]),

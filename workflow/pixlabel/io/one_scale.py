@@ -1,5 +1,6 @@
-"""From 16-bit and floating-point pixels to 8 bits, by one scale for a whole dataset."""
+"""To 8 bits by one scale for all bands: for pictures that were stored deeper, and for models of format 1."""
 
+import logging
 import math
 from collections.abc import Iterable
 
@@ -7,10 +8,42 @@ import numpy as np
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
+from pixlabel.io.reading import Reading
+
+log = logging.getLogger(__name__)
 
 Range = tuple[float, float]
 STRIP_PIXELS = 1 << 22  # large arrays are converted in strips of this size
 _SAMPLED_VALUES = 1 << 20
+
+
+def on_one_scale(bands: Array, reading: Reading, source: str) -> Array:
+    if bands.dtype == np.uint8:
+        return bands
+    if reading.white is None:  # trained on 8-bit files, so there is no stored scale to follow
+        black, white = common_scale([value_range(bands)])
+    else:
+        black, white = reading.black, reading.white
+    if bands.dtype.kind == "f":
+        check_units(value_range(bands), white, source)
+    levels, beyond = eight_bits(bands, black, white)
+    if beyond > 0.01:
+        message = (
+            "%s: %.0f%% of the values lie beyond the training images' range, %g to %g, and were compressed."
+        )
+        log.warning(message, source, 100 * beyond, black, white)
+    return levels
+
+
+def widening(values: Array) -> float | None:
+    """The white of an 8-bit picture from which these values were widened, or None if they were not."""
+    if values.dtype == np.uint8:
+        return 255
+    for white in (65535,) if values.dtype == np.uint16 else (1, 255):
+        levels = values * (255 / white)
+        if ((levels >= 0) & (levels < 255.5) & (np.abs(levels - np.rint(levels)) < 0.001)).all():
+            return white
+    return None
 
 
 def value_range(pixels: Array) -> Range:

@@ -1,0 +1,68 @@
+"""`areas.csv`: each class's pixels and real area in each image, and the image's uncertainty."""
+
+import csv
+import io
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from pixlabel.core.grid import Array
+from pixlabel.io.escaping import spreadsheet_text
+from pixlabel.io.files import atomically
+from pixlabel.io.geometry import Geometry
+from pixlabel.io.own_folders import AREAS_COLUMNS
+
+HECTARE, SQUARE_MICROMETRE = 1e4, 1e-12  # in square metres
+
+
+class Areas(NamedTuple):
+    pixels: list[int]  # of each class
+    uncertainty: float  # the share of valid pixels that the model expects to have wrong
+    areas: list[float] | None
+    unit: str
+
+    @classmethod
+    def of(cls, labels: Array, class_count: int, uncertainty: float, geometry: Geometry) -> Self:
+        pixels = Image.fromarray(labels).histogram()[:class_count]
+        if not geometry.spacing:
+            return cls(pixels, uncertainty, None, "")
+        if not geometry.place:
+            return cls(
+                pixels,
+                uncertainty,
+                [count * math.prod(geometry.spacing) / SQUARE_MICROMETRE for count in pixels],
+                "µm²",
+            )
+        from pixlabel.io.places import row_areas
+
+        by_row = np.array([np.bincount(row, minlength=class_count)[:class_count] for row in labels])
+        square_metres = np.asarray(row_areas(geometry)) @ by_row
+        return cls(pixels, uncertainty, (square_metres / HECTARE).tolist(), "ha")
+
+
+def write_areas(path: Path, areas: Mapping[str, Areas], classes: Sequence[str]) -> None:
+    """The rows of images that an earlier batch left in this folder stay.
+
+    Importing pandas for this would take half as long again as labelling one image.
+    """
+    renewed = set(map(spreadsheet_text, areas))
+    earlier = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    kept = [row for row in list(csv.reader(io.StringIO(earlier)))[1:] if row and row[0] not in renewed]
+    with (
+        atomically(path) as partial,
+        partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
+        table = csv.writer(file)
+        table.writerows([AREAS_COLUMNS, *(row + [""] * (len(AREAS_COLUMNS) - len(row)) for row in kept)])
+        for name, image in areas.items():
+            total = sum(image.pixels) or 1
+            for label, (title, count) in enumerate(zip(classes, image.pixels, strict=True)):
+                area = f"{image.areas[label]:.8g}" if image.areas else ""
+                texts = spreadsheet_text(name), spreadsheet_text(title)
+                table.writerow(
+                    [*texts, count, f"{count / total:.6f}", f"{image.uncertainty:.4f}", area, image.unit]
+                )

@@ -1,0 +1,175 @@
+"""Masks from pictures, maps, arrays and text matrices."""
+
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from pixlabel.core.colours import colour_of
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import VOID, Array
+from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskValue, tabulate
+from pixlabel.io.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
+from pixlabel.io.formats import THROUGH_GDAL, placing_files, why_unread
+from pixlabel.io.label_files import read_label_values
+from pixlabel.io.rasters.arrays import matlab_array
+from pixlabel.io.rasters.opening import file_raster
+from pixlabel.io.rasters.raster import is_ramp
+from pixlabel.io.sources import InMemory
+
+GIF_ROUNDING = 4  # levels by which GIF's usual palettes miss black and white
+
+
+def read_mask(path: str, name_class: Callable[[str], MaskValue] | None = None) -> Mask:
+    """In a label file of ours, a class is the value that it was learnt from, or else `name_class(name)`."""
+    with decoding(path, "a mask"):
+        mask = _stored(path)
+    if not (own := read_label_values(path)):
+        return mask
+    classes = [
+        name_class(name) if name_class else MaskValue.of(values[0])
+        for name, values in own.legend["classes"].items()
+    ]
+
+    def meant(value: MaskValue) -> MaskValue:
+        label = own.label_of(
+            value.number if value.number is not None else value.level, colour_of(value.colour)
+        )
+        return value if label is None else MaskValue(UNMARKED) if label == VOID else classes[label]
+
+    return replace(mask, mask_values=list(map(meant, mask.mask_values)), nodata=None)
+
+
+def mask_in_memory(source: InMemory) -> Mask:
+    """What a file of this array or Pillow image gives."""
+    with decoding(source, "a mask"):
+        if isinstance(source.content, Image.Image):
+            return _from_picture(source.content)
+        if (array := np.asarray(source.content)).dtype.kind not in "buif":
+            raise InputError(f"has type {array.dtype}. Store one class number in each pixel.")
+        return _from_array(array)
+
+
+def _stored(path: str) -> Mask:
+    suffix = Path(path).suffix.lower()
+    if suffix == ".npy":
+        return _from_array(np.load(path, mmap_mode="r", allow_pickle=False))
+    if suffix == ".mat":
+        return _from_array(matlab_array(path))
+    if suffix in (".txt", ".csv"):
+        text = Path(path).read_text(encoding="utf-8-sig").translate(str.maketrans(',;"', "   "))
+        return _from_array(np.loadtxt(io.StringIO(text), ndmin=2))
+    if suffix in THROUGH_GDAL or why_unread(path) or is_tiff(path):
+        return _from_raster(path)
+    if is_deep_png(path):
+        mask = _from_array(deep_png(path))
+    else:
+        with opened(path) as picture:
+            mask = _from_picture(picture)
+    return replace(mask, place=file_raster(path).geometry.place) if placing_files(path) else mask
+
+
+def _from_raster(path: str) -> Mask:
+    raster = file_raster(path, as_shown=False)
+    if raster.dtype == bool and raster.palette is None:
+        raster = file_raster(path)  # only a viewer's way tells which bit is white
+        return _from_palette(raster.whole().values[..., 0] // 255, [0, 0, 0, 255, 255, 255])
+    check_size(*raster.geometry.shape)
+    if raster.stack or raster.bands - (raster.alpha != "no") not in (1, 3):
+        raise InputError(
+            f"has {raster.stack or f'{raster.bands} bands'}. Store one class number in each pixel."
+        )
+    values, valid = raster.whole()
+    whole = raster.nodata is not None and float(raster.nodata).is_integer() and 0 <= raster.nodata < 2**31
+    if raster.palette is not None and raster.bands == 1 and not is_ramp(raster.palette):
+        mask = _from_palette(values[..., 0], raster.palette.ravel().tolist())
+    elif valid is not None and raster.bands == 1 and not whole:
+        mask = _from_array(
+            np.where(valid[..., None], values.astype(np.result_type(values.dtype, np.int8)), UNMARKED)
+        )
+    else:
+        mask = _from_array(values)
+    return replace(mask, place=raster.geometry.place, nodata=int(raster.nodata or 0) if whole else None)
+
+
+def _from_picture(picture: Image.Image) -> Mask:
+    if picture.mode in ("1", "P"):
+        palette = (picture.getpalette() or []) if picture.mode == "P" else [0, 0, 0, 255, 255, 255]
+        if picture.format == "GIF":
+            colours = np.reshape(palette, (-1, 3))
+            (
+                colours[colours.max(axis=1) <= GIF_ROUNDING],
+                colours[colours.min(axis=1) >= 255 - GIF_ROUNDING],
+            ) = 0, 255
+            # Classes that differ by no more than that keep their colours.
+            palette = colours.ravel().tolist() if _distinct_as_before(picture, palette, colours) else palette
+        return _from_palette(upright(np.asarray(picture), picture).astype(np.uint8), palette)
+    direct = (
+        picture
+        if picture.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or picture.mode.startswith("I;")
+        else picture.convert("RGB")
+    )
+    return _from_array(upright(np.asarray(direct), picture), lossy=picture.format == "JPEG")
+
+
+def _distinct_as_before(picture: Image.Image, palette: list[int], rounded: Array) -> bool:
+    used = np.flatnonzero(picture.histogram()[: len(rounded)])
+    return len(np.unique(rounded[used], axis=0)) == len(np.unique(np.reshape(palette, (-1, 3))[used], axis=0))
+
+
+def _from_palette(indices: Array, palette: list[int]) -> Mask:
+    codes, numbers, counts = tabulate(indices)
+    colours = ["#" + bytes(palette[3 * number : 3 * number + 3]).hex().ljust(6, "0") for number in numbers]
+    if len(set(colours)) < len(colours):  # only the indices tell these classes apart
+        return Mask(codes, list(map(MaskValue, numbers)), counts)
+    return Mask(codes, list(map(MaskValue, numbers, colours)), counts)
+
+
+def _from_array(pixels: Array, *, lossy: bool = False) -> Mask:
+    if pixels.ndim not in (2, 3) or pixels.size == 0 or np.atleast_3d(pixels).shape[2] > 4:
+        raise InputError(f"has shape {pixels.shape}. Store one class number in each pixel of a 2-D array.")
+    check_size(*pixels.shape[:2])
+    pixels = np.atleast_3d(pixels.view(np.uint8) if pixels.dtype == bool else pixels)
+    if pixels.dtype.kind == "f" and pixels.shape[2] == 1:
+        pixels = np.where(np.isnan(pixels), UNMARKED, pixels)
+    if pixels.shape[2] in (2, 4):
+        pixels = _without_alpha(pixels[..., :-1], pixels[..., -1])
+    if pixels.shape[2] == 1:
+        codes, numbers, counts = tabulate(pixels[..., 0])
+        return Mask(codes, list(map(MaskValue, numbers)), counts, lossy)
+    if pixels.dtype != np.uint8 and (pixels == pixels[..., :1]).all():
+        return _from_array(pixels[..., 0])
+    codes, colours, counts = tabulate(_packed(pixels))
+    return Mask(codes, [MaskValue(colour=f"#{colour:06x}") for colour in colours], counts, lossy)
+
+
+def _without_alpha(paint: Array, alpha: Array) -> Array:
+    """Transparency means nothing, unless it is all that tells paint from bare canvas."""
+    if alpha.min() == alpha.max():
+        return paint
+    if (paint == paint[0, 0]).all():
+        return alpha[..., None]
+    canvas = paint[alpha == 0]
+    one_canvas = len(canvas) > 0 and (canvas == canvas[0]).all()
+    if one_canvas and (paint[alpha == alpha.max()] == canvas[0]).all(axis=1).mean() > 0.01:
+        colour = ",".join(map(str, canvas[0]))
+        raise InputError(f"uses {colour} both as paint and where it is transparent. Give those two colours.")
+    return paint
+
+
+def _packed(pixels: Array) -> Array:
+    """Each colour as one number."""
+    if pixels.dtype != np.uint8:
+        widened = pixels.dtype == np.uint16 and not (pixels % 257).any()
+        narrow = (pixels // 257 if widened else pixels).astype(np.uint8)
+        if not widened and (narrow != pixels).any():
+            raise InputError("holds colours that are not whole numbers from 0 to 255. Save it with 8 bits.")
+        pixels = narrow
+    packed = pixels[..., 0].astype(np.uint32)
+    for band in (1, 2):
+        packed <<= 8
+        packed |= pixels[..., band]
+    return packed

@@ -1,0 +1,25 @@
+"""What the pixel networks see beyond the RGB view: every band at full depth, as it is and smoothed."""
+
+import cv2
+import numpy as np
+
+from pixlabel.core.grid import Array
+
+SIGMA, MARGIN = 1.5, 5
+FEW_BANDS = 16
+_AT_ONCE = 64  # bands, of which OpenCV takes 128 at most
+
+
+def band_cue_count(bands: int) -> int:
+    return bands if bands > FEW_BANDS else 2 * bands
+
+
+def band_cues(bands: Array) -> Array:
+    """(H, W, `band_cue_count`) float32. Narrow bands are noisy, so many are only given smoothed."""
+    return smoothed(bands) if bands.shape[2] > FEW_BANDS else np.dstack([bands, smoothed(bands)])
+
+
+def smoothed(bands: Array) -> Array:
+    side = 2 * MARGIN - 1
+    groups = np.split(bands, range(_AT_ONCE, bands.shape[2], _AT_ONCE), axis=2)
+    return np.dstack([cv2.GaussianBlur(np.ascontiguousarray(group), (side, side), SIGMA) for group in groups])

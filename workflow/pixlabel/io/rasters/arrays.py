@@ -1,0 +1,65 @@
+"""Arrays: in memory, and in `.npy` and `.mat` files."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from pixlabel.core.errors import InputError
+from pixlabel.core.grid import Array
+from pixlabel.io.geometry import Geometry
+from pixlabel.io.rasters.planes import from_planes, plane_shape, uncompressed
+from pixlabel.io.rasters.raster import Raster, bands_last, checked_axes, from_whole, stack_of
+
+
+def array_raster(array: Array, axes: str | None, usual_bands: int | None = None) -> Raster:
+    """Without `axes`, it is (height, width) or (height, width, bands)."""
+    if array.size == 0 or array.dtype.kind not in "buif" or (not axes and array.ndim not in (2, 3)):
+        raise InputError(f"has shape {array.shape} and type {array.dtype}. Give (height, width, bands).")
+    own = checked_axes(axes, array.shape) if axes else _usual_axes(array.shape, usual_bands)
+    shape = array.shape[own.index("Y")], array.shape[own.index("X")]
+    bands, dtype = array.size // math.prod(shape), array.dtype.newbyteorder("=")
+    read = from_whole(lambda: bands_last(array, own).astype(dtype, copy=False))
+    alpha: Literal["no", "unmarked"] = "unmarked" if own == "YXC" and bands in (2, 4) else "no"
+    return Raster(Geometry(shape), bands, dtype, read, alpha, stack_of(own, array.shape))
+
+
+def npy_raster(path: str, axes: str | None, usual_bands: int | None = None) -> Raster:
+    mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+    raster = array_raster(mapped, axes, usual_bands)
+    if mapped.flags.c_contiguous and (shape := plane_shape(axes or "YXC"[: mapped.ndim], mapped.shape)):
+        planes = uncompressed(path, mapped.offset, shape, raster.bands // shape[2], mapped.dtype)
+        return replace(raster, read=from_planes(planes, shape[2], mapped.dtype))
+    return raster
+
+
+def matlab_array(path: str) -> Array:
+    """The one picture among a file's variables. Scalars and lists, such as wavelengths, are passed over."""
+    import h5py
+    from scipy.io import loadmat
+
+    if h5py.is_hdf5(path):  # version 7.3, which stores the axes in reverse
+        with h5py.File(path, "r", locking=False) as file:
+            variables = {name: item[...].T for name, item in file.items() if isinstance(item, h5py.Dataset)}
+    else:
+        variables = loadmat(path)
+    pictures = {
+        name: value
+        for name, value in variables.items()
+        if isinstance(value, np.ndarray)
+        and value.dtype.kind in "buif"
+        and sum(side > 1 for side in value.shape) > 1
+    }
+    if len(pictures) != 1:
+        raise InputError(
+            f"holds {len(pictures)} matrices ({', '.join(pictures) or 'none'}). Save exactly one in it."
+        )
+    return next(iter(pictures.values()))
+
+
+def _usual_axes(shape: Sequence[int], usual_bands: int | None) -> str:
+    if len(shape) == 3 and usual_bands != shape[2] > 4 and shape[0] < min(shape[1:]):
+        raise InputError(f"has shape {tuple(shape)}, and may have its bands first. Give `axes`: CYX or YXC.")
+    return "YXC"[: len(shape)]
