@@ -9,6 +9,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -30,14 +31,25 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
-def test_the_tutorial_runs_as_it_stands(tmp_path):
+def follow(page, folder):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, text in blocks("docs/tutorial.md"):
+    for language, text in blocks(page):
         if language == "yaml":
-            (tmp_path / "mine.yaml").write_text(text)
+            (folder / "mine.yaml").write_text(text)
         else:
             command = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}[language]
-            subprocess.run([*command, text], cwd=tmp_path, env=environment, check=True)
+            subprocess.run([*command, text], cwd=folder, env=environment, check=True)
+
+
+def test_the_page_on_maps_runs_as_it_stands(tmp_path):
+    follow("docs/maps.md", tmp_path)
+    areas = pd.read_csv(tmp_path / "mapped/areas.csv").set_index("class").area
+    assert areas.to_dict() == pytest.approx({"crops": 200, "forest": 200, "water": 181}, rel=0.03)
+    assert [path.name for path in tmp_path.glob("mapped/*/*")] == ["scene.tif"] * 2
+
+
+def test_the_tutorial_runs_as_it_stands(tmp_path):
+    follow("docs/tutorial.md", tmp_path)
     assert len(list(tmp_path.glob("labelled/overlays/*.png"))) == 4
     assert len(list(tmp_path.glob("results/boosted/new/labels/*.png"))) == 4
     assert "smoothed" in (tmp_path / "results/report.html").read_text()

@@ -232,3 +232,10 @@ def test_damaged_truth_is_written_again():
     with_masks({"a.png": BANDS})
     save(f"truth/{run().samples[0].labels_digest}.png", b"\x89PNG")
     assert np.array_equal(truths(run())["a"], BANDS)
+
+
+def test_a_thin_class_among_class_indices_is_no_blend_with_void():
+    mask = np.array([7, 8, 255], np.uint8)[BANDS]
+    mask[16:18, 4:14] = 9
+    with_masks({"a.png": mask})
+    assert run(void=[255]).classes == ("7", "8", "9")

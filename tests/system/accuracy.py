@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import rasterio
 
 from pixlabel.config.builtin import data_folder
 from pixlabel.pipeline.planning.targets import study_datasets
@@ -23,6 +24,21 @@ def test_accuracy_on_the_test_split(dataset, method, tmp_path):
     metrics = json.loads((tmp_path / "results/one/metrics.json").read_text())
     for metric, floor in FLOORS[dataset, method].items():
         assert metrics[metric] >= floor
+
+
+def test_landsat_as_it_lies_gives_a_map(tmp_path):
+    scene = data_folder() / "landsat"
+    pixlabel(
+        tmp_path, "train", scene, scene / "landsat96_polygons.shp", "-o", "model.h5", "--method", "quick"
+    )
+    pixlabel(tmp_path, "label", "model.h5", scene, "-o", "out")
+    with rasterio.open(tmp_path / "out/labels/lsat7_2000.tif") as ours:
+        for path in scene.glob("lsat7*.tif"):
+            with rasterio.open(path) as band:
+                assert (ours.crs, ours.transform, ours.shape) == (band.crs, band.transform, band.shape)
+                assert not ours.read_masks(1)[band.read_masks(1) == 0].any()
+    summary = json.loads(pixlabel(tmp_path, "score", "out", scene / "strata.tif", "--json").stdout)
+    assert summary["mean_iou"] > 0.26
 
 
 @pytest.mark.parametrize(

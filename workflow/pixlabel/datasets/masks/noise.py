@@ -58,7 +58,14 @@ def _examine(mask: Mask, file: str) -> Findings:
     if ringing or blend.sum() >= _MANY:  # amid so much noise, a thin class has to stand out
         own &= mask.counts > 10 * np.median(mask.counts[~solid]) + 10
         return Findings(counted(solid | own), slack=_RESAVED_SLACK if ringing else 0)
-    return Findings(counted(solid | own), counted(close & ~blend))
+    own |= _continues_the_indices(mask, solid)
+    return Findings(counted(solid | own), counted(close & ~blend & ~own))
+
+
+def _continues_the_indices(mask: Mask, solid: Array) -> Array:
+    """Among solid areas of 7 and 8, a thin 9 is a class, though it may lie between 2 and 255."""
+    next_to = distances(mask.points, mask.points[solid]) == 1
+    return next_to[:, next_to[solid].any(axis=1)].any(axis=1)
 
 
 def distances(points: Array, others: Array) -> Array:

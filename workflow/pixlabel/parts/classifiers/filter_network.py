@@ -10,6 +10,7 @@ import numpy as np
 from pixlabel.core.grid import VOID, Array, Window, cells
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
+from pixlabel.features.band_cues import MARGIN, smoothed
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.network import BATCH, Network
 from pixlabel.learn.pseudo_labels import pseudo_logits
@@ -39,6 +40,7 @@ class _Sample(NamedTuple):
 class FilterNetwork:
     filters: BandFilters
     network: Network
+    smooths: bool  # its logits: a spectrum's filters are narrow, so neighbours disagree by noise alone
     stride: ClassVar[int] = 1
 
     @classmethod
@@ -58,12 +60,18 @@ class FilterNetwork:
             weight_decay=0.5,
             seed=settings.seed,
         )
-        return cls(filters, network)
+        return cls(filters, network, smooths=not filters.shaped)
 
     def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         return self
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
+        if not self.smooths:
+            return self._logits(codes, window)
+        region = window.grown(MARGIN, codes.shape)
+        return smoothed(self._logits(codes, region))[window.within(region).slices()]
+
+    def _logits(self, codes: Codes, window: Window) -> Array:
         features = self.filters(codes, window).reshape(self.filters.length, -1)
         strips = [
             self.network(features[:, start : start + STRIP].T) for start in range(0, features.shape[1], STRIP)
