@@ -1,7 +1,11 @@
 """Rewrites the tables of keys in configuration.md from the config models: `python docs/reference.py`."""
 
+import ast
+import inspect
 import json
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -17,6 +21,7 @@ START = "<!-- docs/reference.py writes the rest of this page. -->"
 
 def table(title: str, model: type[BaseModel]) -> str:
     rows = [f"### {title}\n", "| Key | Default | Meaning |", "|---|---|---|"]
+    meanings = dict(entry for base in reversed(model.mro()) for entry in _docstrings(base))
     for key, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
         if isinstance(default, BaseModel):
@@ -24,8 +29,18 @@ def table(title: str, model: type[BaseModel]) -> str:
         shown = (
             "required" if field.is_required() else "" if default in (None, (), {}) else f"`{_yaml(default)}`"
         )
-        rows.append(f"| `{key}` | {shown} | {' '.join((field.description or '').split())} |")
+        rows.append(f"| `{key}` | {shown} | {' '.join(meanings.get(key, '').split())} |")
     return "\n".join(rows) + "\n"
+
+
+def _docstrings(model: type) -> Iterator[tuple[str, str]]:
+    """pydantic could read these, but it would then do so at the start of every job."""
+    if model.__module__.startswith("pixlabel."):
+        (definition,) = ast.parse(inspect.getsource(model)).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(meaning))):
+                    yield key, meaning
 
 
 def _yaml(value: object) -> str:

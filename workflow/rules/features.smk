@@ -13,6 +13,7 @@ rule features:
         f"{CACHE}/features/{{key}}/log.txt",
     benchmark:
         f"{CACHE}/features/{{key}}/benchmark.tsv"
+    priority: 1
     conda:
         plan.environment
     threads: plan.threads
@@ -42,6 +43,7 @@ rule vocabulary:
         f"{CACHE}/vocabulary/{{key}}/log.txt",
     benchmark:
         f"{CACHE}/vocabulary/{{key}}/benchmark.tsv"
+    priority: 1
     conda:
         plan.environment
     threads: plan.threads
@@ -69,6 +71,7 @@ rule encode:
         f"{CACHE}/encode/{{key}}/log.txt",
     benchmark:
         f"{CACHE}/encode/{{key}}/benchmark.tsv"
+    priority: 1
     conda:
         plan.environment
     threads: plan.threads

@@ -1,4 +1,5 @@
 # From codes and masks to a model.
+# Training takes longest, so it and what leads to it have priority. The short jobs then fill the other cores.
 
 
 rule train:
@@ -14,6 +15,7 @@ rule train:
         f"{CACHE}/train/{{key}}/log.txt",
     benchmark:
         f"{CACHE}/train/{{key}}/benchmark.tsv"
+    priority: 2
     conda:
         plan.environment
     threads: plan.threads

@@ -10,9 +10,7 @@ Group = TypeVar("Group", bound="Settings")
 class Settings(BaseModel):
     """Each field's docstring is its entry in the reference."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     def only(self, group: type[Group], **changes: Any) -> Group:
         """The keys of one group among these, so that a step depends on no key that it does not read."""

@@ -46,13 +46,22 @@ def _imports(module: str) -> list[str]:
     assert path, f"{module} is not ours"
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     names: list[str] = []
-    for statement in _statements(ast.parse(path.read_bytes())):
+    for statement in _statements(_up_to_the_last_import(path.read_bytes())):
         if isinstance(statement, ast.Import):
             names += (alias.name for alias in statement.names)
         elif isinstance(statement, ast.ImportFrom):
             parent = resolve_name("." * statement.level + (statement.module or ""), package)
             names += [parent, *(f"{parent}.{alias.name}" for alias in statement.names)]
     return list(filter(_path, names))
+
+
+def _up_to_the_last_import(source: bytes) -> ast.AST:
+    """Parsing the rest would take a tenth of a run that has nothing to do."""
+    head, word, tail = source.rpartition(b"import")
+    try:
+        return ast.parse(head + word + tail.partition(b"\n\n\n")[0])
+    except SyntaxError:  # the blank lines lay within a statement
+        return ast.parse(source)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
