@@ -7,7 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import pixlabel
+from pixlabel.core import tiling
 from pixlabel.core.grid import VOID
+from pixlabel.parts.classifiers import filter_samples
+from pixlabel.parts.classifiers.band_filters import BandFilters
 from reading.drawn_maps import save_map
 from support import QUICK, quick_keys, scene
 
@@ -177,3 +180,18 @@ def test_another_pixel_size_is_resampled(caplog):
     file, kinds = squares(3)
     assert iou(model.label(file), kinds) > 0.8 > 0.3 > iou(model.label(tifffile.imread(file)), kinds)
     assert "3.tif has pixels of 0.333 µm, but the training images had 1 µm. It was resampled." in caplog.text
+
+
+def test_in_a_large_image_only_the_surroundings_of_marks_are_filtered(monkeypatch):
+    monkeypatch.setattr(filter_samples, "LARGE_IMAGE", 100_000)
+    monkeypatch.setattr(filter_samples, "BLOCK", 100)
+    monkeypatch.setattr(tiling, "TILE_SIDE", 400)
+    image, truth = scene(0, (700, 600))
+    marks = np.full_like(truth, VOID)
+    for place in (np.s_[130:190, 240:270], np.s_[520:580, 440:470]):
+        marks[place] = truth[place]
+    windows, filtered = [], BandFilters.__call__
+    monkeypatch.setattr(BandFilters, "__call__", lambda *given: windows.append(given[2]) or filtered(*given))
+    model = pixlabel.train([image], [marks], "quick", VOID)
+    assert 0 < sum(np.prod(window.shape) for window in windows) < truth.size / 10
+    assert (model.label(image) == truth).mean() > 0.9

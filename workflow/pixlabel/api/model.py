@@ -102,12 +102,12 @@ class Model:
         return replace(self, reading=reading)
 
     def encode(self, image: OpenImage) -> Codes:
-        grids = {"image": Grid(image.rgb, 1)} | {
-            name: encode(encoder, image.rgb) for name, encoder in self.encoders.items()
-        }
-        return Codes(
-            image.shape, grids.__getitem__, image.over, image.working_valid, self.reading.normalised_bands
-        )
+        grids = {name: encode(encoder, image.rgb) for name, encoder in self.encoders.items()}
+
+        def grid(name: str) -> Grid:
+            return Grid(image.rgb, 1) if name == "image" else grids[name]
+
+        return Codes(image.shape, grid, image.over, image.working_valid, self.reading.normalised_bands)
 
     def tiles(self, codes: Codes) -> Iterator[LabelledTile]:
         def label(tile: Tile, scores: Scores) -> LabelledTile:

@@ -41,12 +41,10 @@ class Training:
 
     def model(self) -> Model:
         self.experiment.check_class_count(len(self.survey.classes))
-        encoders = self._encoders(self.experiment.encoders)
-        log.info("· encode")
-        images = self._images("train", "validation")
-        self._write_each(
-            images, images.samples, write_codes, {self._codes[name]: encoders[name] for name in encoders}
-        )
+        images, encoders = self._images("train", "validation"), self._encoders(self.experiment.encoders)
+        if by_folder := {self._codes[name]: encoder for name, encoder in encoders.items()}:
+            log.info("· encode")
+            self._write_each(images, images.samples, write_codes, by_folder)
         with at_most_threads(fitting_threads(max(sample.area for sample in images.samples))):
             parts = self._fitted_parts()
         return Model.of(self.survey, self.scale, self.experiment.settings(), encoders=encoders, **parts)
@@ -62,7 +60,6 @@ class Training:
         return tally(images.samples, labels, self.truth, len(model.classes))
 
     def _encoders(self, parts: Mapping[str, Part]) -> dict[str, Descriptor]:
-        log.info("· features")
         training = self._images("train")
         cues = {
             name: {
@@ -72,6 +69,7 @@ class Training:
             for name, part in parts.items()
         }
         if every_cue := {folder: cue for own in cues.values() for folder, cue in own.items()}:
+            log.info("· features")
             self._write_each(training, for_vocabulary(training.samples), write_sample, every_cue)
 
         def build(name: str, part: Part) -> Any:

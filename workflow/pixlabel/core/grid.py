@@ -51,6 +51,10 @@ class Window(NamedTuple):
             self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left
         )
 
+    def moved(self, outer: "Window") -> "Window":
+        """The way back from `within`."""
+        return self.within(Window(-outer.top, -outer.left, 0, 0))
+
     def slices(self, stride: int = 1) -> tuple[slice, slice]:
         """The cells of a grid that this window touches."""
         return (

@@ -43,24 +43,25 @@ class OpenImage:
         normalisation = reading.normalisation
         self._range = black_and_white(self.bands, normalisation) if normalisation else None
         # These refer to no `self`, so that an image is freed as soon as it is let go.
-        decoded = self._decoded = once(partial(_decode, self.bands, reading, self._range))
-        self._rgb = once(partial(lambda scale: scaled_image(decoded().view, scale), self.scale))
+        self._scanned = once(partial(_scan, self.bands))
+        view = self._view = once(partial(_view, self.bands, reading, self._range))
+        self._rgb = once(partial(lambda scale: scaled_image(view(), scale), self.scale))
         self._resized = once(partial(_resized_bands, self.bands, self._range, self.shape))
 
     @property
     def view(self) -> Array:
         """(H, W, 3) uint8 at full size. A photograph is its own view."""
-        return self._decoded().view
+        return self._view()
 
     @property
     def valid(self) -> Array | None:
         """(H, W) bool at full size, or None if all pixels are."""
-        return self._decoded().valid
+        return self._scanned().valid
 
     @property
     def look(self) -> Look | None:
         """None if no pixel is valid."""
-        samples = self._decoded().samples
+        samples = self._scanned().samples
         return (
             look_of(samples, self.geometry.pixel_size, as_picture=self.reading.bands is None)
             if len(samples)
@@ -81,25 +82,26 @@ class OpenImage:
         return self._resized()[window.slices()]
 
 
-class _Decoded(NamedTuple):
-    view: Array
+class _Scanned(NamedTuple):
     valid: Array | None
     samples: Array
 
 
-def _decode(bands: Bands, reading: Reading, ends: Range | None) -> _Decoded:
-    pieces, samples, valid = [], [], None
+def _scan(bands: Bands) -> _Scanned:
+    samples, valid = [], None
     for window, patch in bands.strips():
-        pieces.append(_levels(_normalised(patch, ends)) if ends else filled(*patch))
         samples.append(spread_sample(window, patch, bands.shape))
         if patch.valid is not None:
             valid = np.ones(bands.shape, bool) if valid is None else valid
             valid[window.slices()] = patch.valid
+    return _Scanned(valid, np.concatenate(samples))
+
+
+def _view(bands: Bands, reading: Reading, ends: Range | None) -> Array:
+    pieces = [_levels(_normalised(patch, ends)) if ends else filled(*patch) for _, patch in bands.strips()]
     values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     pieces.clear()
-    return _Decoded(
-        three_bands(on_one_scale(values, reading, str(bands.source))), valid, np.concatenate(samples)
-    )
+    return three_bands(on_one_scale(values, reading, str(bands.source)))
 
 
 def _normalised(patch: Patch, ends: Range | None) -> Array:
