@@ -34,6 +34,13 @@ def test_polygons_in_any_crs_land_on_their_pixels_and_the_rest_is_void(suffix, c
     assert np.array_equal(truths(found)["scene"], boxes_drawn())
 
 
+def test_a_feature_without_a_shape_is_reported(caplog):
+    save_map("images/scene.tif", RGB)
+    found = run(masks=save_shapes("a.geojson", [*BOXES, None], cover=[*NAMES, "pond"]))
+    assert np.array_equal(truths(found)["scene"], boxes_drawn())
+    assert "a.geojson: left out 1 feature without a readable shape" in caplog.text
+
+
 def test_a_point_marks_one_pixel():
     save_map("images/scene.tif", RGB)
     points = shapely.points([(2.5, 3.2), (30.9, 20.1), (99, 99)])

@@ -1,5 +1,6 @@
 """Polygons, lines and points from shapefiles, GeoPackage and GeoJSON, drawn on an image's grid."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,11 +17,13 @@ from pixlabel.config.validation import suggestion
 from pixlabel.config.values import clean_name
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
-from pixlabel.core.problems import some
+from pixlabel.core.problems import counted, some
 from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskValue
 from pixlabel.io.decoding import decoding
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.places import CPLE_BaseError
+
+log = logging.getLogger(__name__)
 
 
 def drawn(layers: Sequence["Layer"], image: Geometry) -> Mask:
@@ -99,6 +102,8 @@ def read_layers(path: str, field: str | None) -> list[Layer]:
         ]
         if not tables:
             raise InputError("holds no shapes.")
+        if lost := sum(shapely.is_missing(shapes).sum() for _, shapes, _ in tables):
+            log.warning("%s: left out %s without a readable shape.", path, counted(lost, "feature"))
         names = {name.casefold(): name for *_, columns in tables for name in columns}
         if field and field.casefold() not in names:
             raise InputError(f"has no field '{field}'. {suggestion(field, names.values())}")
