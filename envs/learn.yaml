@@ -15,5 +15,6 @@ dependencies:
   - scikit-learn>=1.5
   - scipy>=1.15
   - threadpoolctl>=3.5
+  - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs
   - tifffile>=2024.8.10
   - tqdm>=4.66

@@ -16,5 +16,6 @@ dependencies:
   - safetensors>=0.4
   - scipy>=1.15
   - threadpoolctl>=3.5
+  - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs
   - tifffile>=2024.8.10
   - tqdm>=4.66

@@ -14,5 +14,6 @@ dependencies:
   - pydantic>=2.11
   - rasterio>=1.4.3
   - scipy>=1.15
+  - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs
   - tifffile>=2024.8.10
   - tqdm>=4.66

@@ -105,7 +105,7 @@ def test_conda_environments_follow_pyproject(file):
     known = {re.sub(r"^(py-opencv>=\d+\.\d+).*", r"\1", entry) for entry in known}  # the rest numbers a wheel
     environment = yaml.safe_load(file.read_text())
     assert environment["channels"] == ["conda-forge"]
-    assert set(environment["dependencies"]) - known == {
+    assert set(environment["dependencies"]) - known - {"sqlite>=3.46"} == {
         "python" + project["requires-python"],
         "libopencv=*=headless*",
     }

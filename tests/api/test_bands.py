@@ -148,6 +148,11 @@ def test_brightness_that_tells_the_classes_is_kept_and_a_stranger_is_named(caplo
     assert "dark.tif runs from 2" in caplog.text
 
 
+def test_an_image_without_data_is_named(caplog):
+    assert (trained([measured(0)]).label(np.full((9, 9), np.nan)) == VOID).all()
+    assert "has no pixel with data" in caplog.text
+
+
 def test_a_grey_file_for_a_colour_model_is_named(caplog):
     model = pixlabel.train(*zip(*map(scene, range(3)), strict=True), "quick")
     model.label(scene(9)[0])
@@ -194,4 +199,7 @@ def test_in_a_large_image_only_the_surroundings_of_marks_are_filtered(monkeypatc
     monkeypatch.setattr(BandFilters, "__call__", lambda *given: windows.append(given[2]) or filtered(*given))
     model = pixlabel.train([image], [marks], "quick", VOID)
     assert 0 < sum(np.prod(window.shape) for window in windows) < truth.size / 10
+    for window in windows:
+        marks[window.slices()] = VOID
+    assert (marks == VOID).all()
     assert (model.label(image) == truth).mean() > 0.9

@@ -9,8 +9,11 @@ import rasterio
 import shapely
 import tifffile
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 import pixlabel as library
+from pixlabel.datasets.masks.files import read_mask
+from pixlabel.datasets.masks.legend import Legend
 from pixlabel.io.rasters.opening import open_raster
 from reading.drawn_maps import GRID, UTM, save_map, save_shapes
 from support import ROOT, pixlabel, read, save, scene, write_configuration
@@ -102,13 +105,16 @@ def saved_again(path, editor):
         again = {
             "kept": picture.copy(),
             "colours": picture.convert("RGB"),
+            "reordered, with the legend": picture.remap_palette(range(255, -1, -1)),
             "reordered": picture.convert("RGB").quantize(8, dither=Image.Dither.NONE),
         }[editor]
-    again.info.clear()
-    again.save(path)
+        text = PngInfo()
+        for key, value in picture.text.items() if "legend" in editor else ():
+            text.add_itxt(key, value)
+    again.save(path, pnginfo=text)
 
 
-@pytest.mark.parametrize("editor", [None, "kept", "colours", "reordered"])
+@pytest.mark.parametrize("editor", [None, "kept", "colours", "reordered", "reordered, with the legend"])
 @pytest.mark.parametrize(("values", "void"), [((1, 2, 3), [0]), ((0, 255), []), ((10, 500, 70), [])])
 def test_a_label_file_can_go_back_among_the_masks(values, void, editor, tmp_path):
     if editor and max(values) > 255:
@@ -128,6 +134,26 @@ def test_a_label_file_can_go_back_among_the_masks(values, void, editor, tmp_path
     second = library.train(tmp_path / "images", tmp_path / "masks", "quick", void)
     assert second.classes == first.classes
     assert (second.label(image) == truth).mean() > 0.9
+
+
+@pytest.mark.parametrize("keeps_legend", [True, False])
+@pytest.mark.parametrize("largest", [30, 300])
+def test_a_new_number_in_a_corrected_map_is_a_new_class(largest, keeps_legend, tmp_path):
+    (image, truth), values = scene(0), np.array([10, 20, largest], np.uint16)
+    images = [save_map(tmp_path / "a.tif", image), save_map(tmp_path / "b.tif", scene(1)[0])]
+    library.train(images[:1], [values[truth]], "quick", void=0).save(tmp_path / "model.h5")
+    pixlabel(tmp_path, "label", "model.h5", "b.tif", "-o", "out")
+    with rasterio.open(tmp_path / "out/labels/b.tif", "r+") as file:
+        file.write(np.where(LEFT, 40, file.read(1)), 1)
+        if not keeps_legend:
+            file.update_tags(TIFFTAG_DOCUMENTNAME="mine")
+    model = library.train(images, [values[truth], tmp_path / "out/labels/b.tif"], "quick", void=0)
+    assert sorted(map(int, model.classes)) == sorted([10, 20, 40, largest])
+    corrected = read_mask(str(tmp_path / "out/labels/b.tif"))
+    labels = corrected.translated(Legend.from_json(model.legend).table(corrected)[0])
+    assert np.array_equal(
+        np.array(model.classes, int)[labels], tifffile.imread(tmp_path / "out/labels/b.tif")
+    )
 
 
 @pytest.mark.parametrize("editor", [None, "kept", "colours"])

@@ -28,7 +28,7 @@ def save_map(path, values, transform=GRID, crs=UTM, driver="GTiff", **profile):
     return str(path)
 
 
-def save_shapes(path, shapes, crs=UTM, **fields):
+def save_shapes(path, shapes, crs=UTM, layer=None, **fields):
     """The shapes are given in the columns and rows of GRID."""
 
     def on_the_ground(points):
@@ -37,5 +37,7 @@ def save_shapes(path, shapes, crs=UTM, **fields):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     columns = [np.array(cells, object if isinstance(cells[0], str) else None) for cells in fields.values()]
     placed = shapely.to_wkb(shapely.transform(shapes, on_the_ground))
-    pyogrio.raw.write(path, placed, columns, list(fields), crs=crs, geometry_type=shapes[0].geom_type)
+    pyogrio.raw.write(
+        path, placed, columns, list(fields), layer=layer, crs=crs, geometry_type=shapes[0].geom_type
+    )
     return str(path)

@@ -63,6 +63,20 @@ def test_names_keep_the_codes_beside_them():
     assert run(masks="a.shp", field="YEAR").classes == ("2001", "2002")
 
 
+def test_a_field_of_numbers_and_words_gives_both_as_typed():
+    save_map("images/scene.tif", RGB)
+    assert run(masks=save_shapes("a.gpkg", BOXES, cover=["1", "2", "2a"])).classes == ("2a", "1", "2")
+
+
+def test_a_study_area_in_another_layer_is_not_trained_on():
+    save_map("images/scene.tif", RGB)
+    save_shapes("a.gpkg", BOXES, layer="fields", name=NAMES)
+    save_shapes("a.gpkg", shapely.points([(0.5, 0.5)]), layer="wells", name=["well"])
+    assert run(masks="a.gpkg").classes == ("pond", "well", "wood")
+    save_shapes("a.gpkg", [shapely.box(0, 0, 32, 24)], layer="area", name=["study"])
+    assert "several layers with the field 'name'" in refusal(masks="a.gpkg")
+
+
 def test_an_unclear_field_is_asked_for():
     save_map("images/scene.tif", RGB)
     save_shapes("a.shp", BOXES, cover=NAMES, year=[2001, 2002, 2002])

@@ -16,11 +16,14 @@ from scipy.io import savemat
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Window
+from pixlabel.datasets.masks.files import mask_in_memory
+from pixlabel.datasets.masks.mask import UNMARKED
 from pixlabel.evaluate.paired_masks import paired_masks
 from pixlabel.io.bands import Bands
 from pixlabel.io.images import OpenImage, read_image
 from pixlabel.io.rasters.opening import open_raster
 from pixlabel.io.reading import Reading
+from pixlabel.io.sources import InMemory
 from reading.drawn_maps import save_map
 from reading.drawn_sets import BANDS, SHAPE, paletted, photo, refusal, run, save, truths
 
@@ -170,6 +173,9 @@ GAPS = {
         "images/a.tif", np.where(BORDER, GREY / np.float32(7), np.finfo("f").min), nodata=np.finfo("f").min
     ),
     "nan": lambda: save("images/a.npy", np.where(BORDER[..., None], CUBE, np.nan)),
+    "undeclared lowest": lambda: save("images/a.tif", np.where(BORDER, GREY, -3.4e38).astype(np.float32)),
+    "undeclared -9999": lambda: save_map("images/a.tif", np.where(BORDER, GREY.astype(np.int16), -9999)),
+    "alpha on a map": lambda: save_map("images/a.tif", np.dstack([RGB, BORDER * np.uint8(255)])),
     "infinite": lambda: save("images/a.tif", np.where(BORDER, GREY, np.inf).astype(np.float32)),
     "transparent": lambda: save("images/a.png", np.dstack([RGB, BORDER * np.uint8(255)])),
     "mask": lambda: with_validity_mask("images/a.tif", BORDER),
@@ -183,6 +189,31 @@ def test_pixels_without_data_are_invalid_and_void(form):
     found = run()
     assert np.array_equal(OpenImage(found.samples[0].image, found.reading).valid, BORDER)
     assert np.array_equal(truths(found)["a"], np.where(BORDER, BANDS, VOID))
+
+
+def test_a_fill_value_amid_lower_values_is_a_measurement():
+    assert Bands.of(InMemory(np.array([[-10_500, -9999, 4]])), Reading()).valid().all()
+
+
+def test_masked_arrays():
+    image = InMemory(np.ma.masked_array(GREY, ~BORDER))
+    assert np.array_equal(Bands.of(image, Reading()).valid(), BORDER)
+    mask = mask_in_memory(InMemory(np.ma.masked_equal(BANDS, 2)))
+    assert [value.number for value in mask.mask_values] == [UNMARKED, 0, 1]
+
+
+def test_infrared_that_gdal_calls_alpha_is_a_band():
+    save_map("images/a.tif", np.dstack([RGB, 100 * BANDS]))
+    save("masks/a.png", BANDS)
+    found = run()
+    assert found.reading.bands == 4 and np.array_equal(truths(found)["a"], BANDS)
+    assert OpenImage("images/a.tif", found.reading).valid is None
+
+
+def test_an_empty_band_is_named_as_the_cause():
+    save("images/a.npy", np.dstack([CUBE, np.full(SHAPE, np.nan)]))
+    save("masks/a.png", BANDS)
+    assert "If a band is empty" in refusal()
 
 
 def test_a_colour_whose_one_band_is_the_nodata_value_is_valid():

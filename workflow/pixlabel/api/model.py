@@ -83,7 +83,9 @@ class Model:
         """Read as the training images were. A warning says in what it is unlike them."""
         source = as_source(image)
         opened = OpenImage(source, self.reading, self.scale)
-        if self.familiar and (look := opened.look):
+        if (look := opened.look) is None and opened.valid is not None and not opened.valid.any():
+            log.warning("%s has no pixel with data in all its bands, and gets no labels.", source)
+        elif look and self.familiar:
             for remark in strangeness(look, self.familiar, self.reading):
                 log.warning("%s %s", source, remark)
         return opened

@@ -4,14 +4,13 @@ import colorsys
 import itertools
 import re
 from collections.abc import Iterator
+from functools import cache
 
 Colour = tuple[int, int, int]
 
-INVALID_COLOUR = (
-    1,
-    0,
-    2,
-)  # black to the eye, but no class's colour, so an editor's copy still tells it apart
+# Both are black to the eye, but no class's colour, so an editor's copy of a label file tells them apart.
+INVALID_COLOUR = (1, 0, 2)
+SPARE_COLOUR = (2, 0, 1)  # of the numbers that have no class yet
 # Tableau 10, then its lighter companions.
 _FIRST = (
     "#4e79a7 #f28e2b #59a14f #e15759 #edc948 #b07aa1 #76b7b2 #9c755f #ff9da7 #bab0ac "
@@ -29,6 +28,12 @@ def colour_of(value: object) -> Colour | None:
         return None
     red, green, blue = bytes.fromhex(value[1:])
     return red, green, blue
+
+
+@cache
+def default_ranks() -> dict[str, int]:
+    """The class that each default colour belongs to."""
+    return {spell(colour): rank for rank, colour in enumerate(itertools.islice(default_colours(), 255))}
 
 
 def default_colours() -> Iterator[Colour]:

@@ -11,9 +11,10 @@ M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
 
 def show_messages() -> None:
-    """Our progress, and the warnings of every library."""
+    """Our progress, and the warnings of libraries."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pixlabel").setLevel(logging.INFO)
+    logging.getLogger("tifffile").setLevel(logging.ERROR)  # it warns of GDAL's tags, which GDAL reads for us
 
 
 def tune_process() -> None:

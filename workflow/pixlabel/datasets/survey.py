@@ -101,7 +101,7 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     ]
     splits = _split(members, fixed, dataset, by_pixels)
     training = [name for name, split in splits.items() if split == "train"]
-    _check_learnable(training, legend)
+    _check_learnable(training, legend, gaps=any(image.has_gaps for image in images.values()))
     values = LabelValues.of(legend.to_json(), colours)
     samples = tuple(
         _sample(name, pairing.images[name], images[name], truths[name], splits[name], values, by_pixels)
@@ -236,11 +236,16 @@ def _split(
     return named | (divide(pool, dataset.split.held_out(), dataset.seed, by_pixels=by_pixels) if pool else {})
 
 
-def _check_learnable(training: list[str], legend: Legend) -> None:
+def _check_learnable(training: list[str], legend: Legend, *, gaps: bool) -> None:
+    if not training and gaps:
+        raise InputError(
+            "No labelled pixel of a training image has data in all its bands. "
+            "If a band is empty, leave it out with `channels`."
+        )
     if not training:
         raise InputError("No image with labelled pixels is left for training. Check `split` and `void`.")
     if len(legend.classes) < 2:
         raise InputError(
             f"The masks hold only the class {some(legend.classes)}, and labelling needs two. "
-            "Mark a second class, or take the background out of `void`."
+            "Mark a second class. The background is one only if it is neither nodata nor in `void`."
         )

@@ -17,6 +17,8 @@ from pixlabel.io.reading import Reading
 from pixlabel.io.sources import Source
 
 STRIP_VALUES = 1 << 24
+NO_MEASUREMENT = 1e30
+USUAL_FILLS = (-99999, -32768, -9999)
 _OTHER_BANDS = "If it holds the same bands among others, name them with --channels."
 
 
@@ -52,8 +54,8 @@ class Bands:
         values, valid = self.raster.read(window, self.chosen)
         if values.dtype == bool:
             values = values * np.uint8(255)
-        elif values.dtype.kind == "f":
-            valid = both_valid(valid, np.asarray(np.isfinite(values).all(axis=2)))
+        elif values.dtype.kind in "if":
+            valid = both_valid(valid, _measured(values))
         if self.has_alpha and self._shows_anything:
             valid = both_valid(valid, self.raster.read(window, [self.raster.bands - 1]).values[..., 0] > 0)
         return Patch(values, None if valid is None or valid.all() else valid)
@@ -91,6 +93,18 @@ def filled(values: Array, valid: Array | None) -> Array:
     return values[valid][nearest.astype(np.intp) - 1]
 
 
+def _measured(values: Array) -> Array | None:
+    """Which pixels hold neither NaN nor a fill that the file forgot to declare."""
+    low, high = float(values.min()), float(values.max())
+    if -NO_MEASUREMENT < low <= high < NO_MEASUREMENT and low not in USUAL_FILLS:
+        return None
+    sound = (values > -NO_MEASUREMENT) & (values < NO_MEASUREMENT)
+    for fill in USUAL_FILLS:
+        if values.min(where=sound, initial=0) == fill:  # amid lower values, it is one of them
+            sound &= values != fill
+    return np.asarray(sound.all(axis=2))
+
+
 def _last_band(raster: Raster) -> Array:
     return raster.read(Window.whole(raster.geometry.shape), [raster.bands - 1]).values
 
@@ -108,9 +122,9 @@ def _has_alpha(raster: Raster, reading: Reading, usual: int | None, any_count: b
         return True
     # Unmarked, it is alpha if it is flat, or nearly all opaque or clear.
     last = _last_band(raster)
-    return bool(last.min() == last.max()) or (
-        raster.dtype == np.uint8 and (last == 255).any() and np.isin(last, (0, 255)).mean() > 0.9
-    )
+    low, high = last.min(), last.max()
+    opaque = raster.dtype.kind == "u" and int(high) in (255, 65535)
+    return bool(low == high or (opaque and np.isin(last, (0, high)).mean() > 0.9))
 
 
 def _choose(raster: Raster, count: int, reading: Reading, any_count: bool) -> tuple[int, ...]:

@@ -29,9 +29,7 @@ def write_label_tiff(path: Path, stored: Array, values: LabelValues, geometry: G
 
     options: dict[str, Any] = {}
     if stored.dtype == np.uint8:
-        options["colormap"] = (
-            np.array([values.palette().get(number, (0, 0, 0)) for number in range(256)], np.uint16).T * 257
-        )
+        options["colormap"] = np.array(list(values.palette().values()), np.uint16).T * 257
     if geometry.spacing:
         down, across = geometry.spacing
         # ImageJ has no signed 32 bits. A plain TIFF gives its pixels' size in centimetres.

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlabel.core.colours import INVALID_COLOUR, Colour, colour_of, default_colours, spell
+from pixlabel.core.colours import INVALID_COLOUR, SPARE_COLOUR, Colour, colour_of, default_colours, spell
 from pixlabel.core.grid import VOID, Array
 
 
@@ -87,4 +87,6 @@ class LabelValues:
         return self.numbers.index(number) if number in self.numbers else None
 
     def palette(self) -> dict[int, Colour]:
-        return dict(zip(self.numbers, self.colours, strict=True)) | {self.invalid: INVALID_COLOUR}
+        """For every number of 8 or 16 bits."""
+        spare = dict.fromkeys(range(256 if self.dtype == np.uint8 else 1 << 16), SPARE_COLOUR)
+        return spare | dict(zip(self.numbers, self.colours, strict=True)) | {self.invalid: INVALID_COLOUR}

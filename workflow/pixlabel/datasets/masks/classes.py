@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from pixlabel.config.values import BACKGROUND, Value, clean_name
-from pixlabel.core.colours import INVALID_COLOUR, colour_of, default_colours, spell
+from pixlabel.core.colours import INVALID_COLOUR, colour_of, default_ranks, spell
 from pixlabel.core.grid import VOID
 from pixlabel.core.problems import Problems, counted, some
 from pixlabel.datasets.masks.census import Census
@@ -23,9 +22,7 @@ def settle(
     census: Census, declared: Declared, void: Sequence[Value], listed: list[MaskValue], problems: Problems
 ) -> Legend:
     """Among masks of numbers or names, our default colours come from label files that were saved again."""
-    ranks = {spell(colour): rank for rank, colour in enumerate(islice(default_colours(), VOID))} | {
-        spell(INVALID_COLOUR): VOID
-    }
+    ranks = default_ranks() | {spell(INVALID_COLOUR): VOID}
     ours = {value for value in census.pixels if value.colour in ranks}
     others = census.without(ours)
     named_colours = isinstance(declared, dict) and any(
@@ -94,7 +91,9 @@ def with_found_classes(legend: Legend, census: Census) -> Legend:
     """Add a class for each value that the legend does not know, ordered by value and named by it."""
     mask_values = _unexplained(legend, census)
     coloured = any(
-        mask_value.level is None and not (legend.by_index and mask_value.number is not None)
+        mask_value.colour
+        and mask_value.level is None
+        and not (legend.by_index and mask_value.number is not None)
         for mask_value in mask_values
     )
     palettes_only = all(mask_value.colour for mask_value in mask_values) and any(

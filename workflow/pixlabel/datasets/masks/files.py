@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pixlabel.core.colours import colour_of
+from pixlabel.core.colours import SPARE_COLOUR, colour_of, default_ranks, spell
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskValue, tabulate
@@ -17,7 +17,7 @@ from pixlabel.io.formats import THROUGH_GDAL, placing_files, why_unread
 from pixlabel.io.label_files import read_label_values
 from pixlabel.io.rasters.arrays import matlab_array
 from pixlabel.io.rasters.opening import file_raster
-from pixlabel.io.rasters.raster import is_ramp
+from pixlabel.io.rasters.raster import is_our_palette, is_ramp
 from pixlabel.io.sources import InMemory
 
 GIF_ROUNDING = 4  # levels by which GIF's usual palettes miss black and white
@@ -28,7 +28,7 @@ def read_mask(path: str, name_class: Callable[[str], MaskValue] | None = None) -
     with decoding(path, "a mask"):
         mask = _stored(path)
     if not (own := read_label_values(path)):
-        return mask
+        return _by_its_numbers(mask) if mask.our_palette else mask
     classes = [
         name_class(name) if name_class else MaskValue.of(values[0])
         for name, values in own.legend["classes"].items()
@@ -43,14 +43,25 @@ def read_mask(path: str, name_class: Callable[[str], MaskValue] | None = None) -
     return replace(mask, mask_values=list(map(meant, mask.mask_values)), nodata=None)
 
 
+def _by_its_numbers(mask: Mask) -> Mask:
+    """A label file that lost its legend. Numbers that are not class indices are the user's own."""
+    ranks = default_ranks()
+    if all(ranks.get(str(value.colour), value.number) == value.number for value in mask.mask_values):
+        return mask
+    numbers = {value: MaskValue(value.number) for value in mask.mask_values if value.colour in ranks}
+    return replace(mask, mask_values=[numbers.get(value, value) for value in mask.mask_values])
+
+
 def mask_in_memory(source: InMemory) -> Mask:
     """What a file of this array or Pillow image gives."""
     with decoding(source, "a mask"):
         if isinstance(source.content, Image.Image):
             return _from_picture(source.content)
-        if (array := np.asarray(source.content)).dtype.kind not in "buif":
+        if (array := np.asanyarray(source.content)).dtype.kind not in "buif":
             raise InputError(f"has type {array.dtype}. Store one class number in each pixel.")
-        return _from_array(array)
+        if np.ma.is_masked(array):
+            array = np.ma.filled(array.astype(np.result_type(array.dtype, np.int8)), UNMARKED)
+        return _from_array(np.asarray(array))
 
 
 def _stored(path: str) -> Mask:
@@ -123,9 +134,11 @@ def _distinct_as_before(picture: Image.Image, palette: list[int], rounded: Array
 def _from_palette(indices: Array, palette: list[int]) -> Mask:
     codes, numbers, counts = tabulate(indices)
     colours = ["#" + bytes(palette[3 * number : 3 * number + 3]).hex().ljust(6, "0") for number in numbers]
-    if len(set(colours)) < len(colours):  # only the indices tell these classes apart
+    meant = [None if colour == spell(SPARE_COLOUR) else colour for colour in colours]
+    if len({*meant} - {None}) < len(meant) - meant.count(None):  # only the indices tell these classes apart
         return Mask(codes, list(map(MaskValue, numbers)), counts)
-    return Mask(codes, list(map(MaskValue, numbers, colours)), counts)
+    ours = is_our_palette(np.reshape(palette, (-1, 3)))
+    return Mask(codes, list(map(MaskValue, numbers, meant)), counts, our_palette=ours)
 
 
 def _from_array(pixels: Array, *, lossy: bool = False) -> Mask:

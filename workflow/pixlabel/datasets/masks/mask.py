@@ -67,6 +67,7 @@ class Mask:
     lossy: bool = False
     drawn: bool = False  # from shapes, and so without noise
     off_the_map: bool = False  # it lies wholly beside its image
+    our_palette: bool = False  # whole, as in a label file
     place: Place | None = None
     nodata: int | None = None  # the value that the file itself calls void
 

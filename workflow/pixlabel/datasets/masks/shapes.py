@@ -90,29 +90,33 @@ def _projected(shapes: Array, source: str, target: str) -> Array:
 def read_layers(path: str, field: str | None) -> list[Layer]:
     """Every layer of the file that has shapes, and the field."""
     with decoding(path, "a file of shapes"):
-        found = [
-            pyogrio.raw.read(path, layer=name, force_2d=True)
-            for name, kind in pyogrio.list_layers(path)
-            if kind
-        ]
-        tables = [
-            (meta["crs"], shapely.from_wkb(shapes), dict(zip(meta["fields"], columns, strict=True)))
-            for meta, _, shapes, columns in found
+        kinds = {name: kind for name, kind in pyogrio.list_layers(path) if kind}
+        found = {name: pyogrio.raw.read(path, layer=name, force_2d=True) for name in kinds}
+        tables = {
+            name: (meta["crs"], shapely.from_wkb(shapes), dict(zip(meta["fields"], columns, strict=True)))
+            for name, (meta, _, shapes, columns) in found.items()
             if len(shapes)
-        ]
+        }
         if not tables:
             raise InputError("holds no shapes.")
-        if lost := sum(shapely.is_missing(shapes).sum() for _, shapes, _ in tables):
+        if lost := sum(shapely.is_missing(shapes).sum() for _, shapes, _ in tables.values()):
             log.warning("%s: left out %s without a readable shape.", path, counted(lost, "feature"))
-        names = {name.casefold(): name for *_, columns in tables for name in columns}
+        names = {name.casefold(): name for *_, columns in tables.values() for name in columns}
         if field and field.casefold() not in names:
             raise InputError(f"has no field '{field}'. {suggestion(field, names.values())}")
-        field = names[field.casefold()] if field else _class_field(tables[0][2])
-        return [
-            Layer(path, crs, shapes, _values(columns, field))
-            for crs, shapes, columns in tables
+        field = names[field.casefold()] if field else _class_field(next(iter(tables.values()))[2])
+        layers = {
+            name: Layer(path, crs, shapes, _values(columns, field))
+            for name, (crs, shapes, columns) in tables.items()
             if field in columns
-        ]
+        }
+        # A study area, or the fields that were kept for testing, must not be trained on unasked.
+        if len({shapely.get_dimensions(layer.shapes).max() for layer in layers.values()}) < len(layers):
+            raise InputError(
+                f"has several layers with the field '{field}': {some(layers)}. "
+                "Export each layer that marks classes as a file of its own, into one folder."
+            )
+        return list(layers.values())
 
 
 def _class_field(columns: dict[str, Array]) -> str:

@@ -65,7 +65,8 @@ def map_raster(path: str, onto: Geometry | None = None) -> Raster:
         raster = Raster(
             onto or _geometry(dataset), dataset.count, dtype, read, palette=palette, nodata=dataset.nodata
         )
-    return replace(raster, alpha="yes") if len(roles) > 1 and roles[-1] == ColorInterp.alpha else raster
+    # GDAL calls the fourth of four bytes alpha unless told otherwise, also where it is infrared.
+    return replace(raster, alpha="unmarked") if len(roles) > 1 and roles[-1] == ColorInterp.alpha else raster
 
 
 def geometry_on_the_map(path: str) -> Geometry:

@@ -83,8 +83,15 @@ def on_one_ground(grid: Geometry, other: Geometry) -> bool:
 def _in_memory(source: InMemory, axes: str | None, usual_bands: int | None) -> Raster:
     if isinstance(source.content, Image.Image):
         return pillow_raster(source.content)
-    array = np.asarray(source.content)
-    return array_raster(array, axes, usual_bands)
+    raster = array_raster(np.asarray(source.content), axes, usual_bands)
+    if not np.ma.is_masked(source.content):
+        return raster
+    hidden = array_raster(source.content.mask, axes, usual_bands)
+
+    def read(window: Window, bands: Sequence[int]) -> Patch:
+        return Patch(raster.read(window, bands).values, hidden.read(window, bands).values.sum(axis=2) == 0)
+
+    return replace(raster, read=read)
 
 
 def _naming_its_faults(raster: Raster, source: str | InMemory) -> Raster:

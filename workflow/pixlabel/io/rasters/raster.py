@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from pixlabel.core.colours import SPARE_COLOUR
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.lazy import once
@@ -54,10 +55,16 @@ def both_valid(first: Array | None, second: Array | None) -> Array | None:
     return first if second is None else second if first is None else first & second
 
 
+def is_our_palette(palette: Array) -> bool:
+    return bool((palette == SPARE_COLOUR).all(axis=1).sum() > len(palette) // 2)
+
+
 def is_ramp(palette: Array) -> bool:
     """Whether it only shows levels, as a microscope's LUT does. A picture's or a mask's jumps about."""
     used = palette[: np.flatnonzero(palette.any(axis=1)).max(initial=1) + 1].astype(int)
-    return bool(np.abs(np.diff(used, axis=0)).max(axis=1).mean() < _LARGEST_RAMP_STEP)
+    return not is_our_palette(palette) and bool(
+        np.abs(np.diff(used, axis=0)).max(axis=1).mean() < _LARGEST_RAMP_STEP
+    )
 
 
 _STACKS = {"Z": "slices", "T": "frames"}
