@@ -111,3 +111,9 @@ def test_sizes_must_agree():
     save("masks/a.png", BANDS)
     with pytest.raises(InputError, match=r"32×24, but predicted/a\.png is 32×9"):
         compare()
+
+
+def test_pairs_that_are_not_kept_are_read_again(monkeypatch):
+    monkeypatch.setattr("pixlabel.evaluate.paired_masks.KEPT_PIXELS", 0)
+    _, labels = predict_perfectly(BANDS * 20)
+    assert np.array_equal(compare()[1:], [labels] * 2)

@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from pixlabel.datasets.masks.census import Census, checked_mask
 from pixlabel.datasets.masks.class_lists import read_class_lists
 from pixlabel.datasets.masks.classes import settle, with_found_classes
 from pixlabel.datasets.masks.legend import Legend
-from pixlabel.datasets.masks.mask import UNMARKED, MaskSource, MaskValue
+from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskSource, MaskValue
 from pixlabel.datasets.masks.noise import examine
 from pixlabel.datasets.masks.sources import mask_source
 from pixlabel.datasets.pairing import Pairing, pair_files
@@ -31,6 +31,7 @@ from pixlabel.io.label_files import read_label_values
 from pixlabel.io.own_folders import AREAS, is_areas_table
 
 log = logging.getLogger(__name__)
+KEPT_PIXELS = 30_000_000  # pairs beyond these are read again, so that memory stays bounded
 _OURS = "class:"  # marks the names in our own files, since a class may be called `#808000`
 
 
@@ -55,14 +56,14 @@ def paired_masks(
     problems.raise_if_any()
 
     def translate(name: str) -> tuple[str, Array, Array]:
-        ours, theirs = (source.read(pairs.grids[name]) for source in pairs.sources[name])
+        ours, theirs = pairs.masks[name]()
         predicted, true = (mask.translated(legend.table(mask)[0]) for mask in (ours, theirs))
         no_data = np.array([value == MaskValue(UNMARKED) for value in ours.mask_values])
         if no_data.any():
             true[ours.translated(no_data)] = VOID
         return name, predicted, true
 
-    return tuple(legend.classes), thread_map(translate, pairs.sources)
+    return tuple(legend.classes), thread_map(translate, pairs.masks)
 
 
 def _predictions(source: str) -> dict[str, str]:
@@ -78,8 +79,8 @@ class _Pairs:
 
     def __init__(self, pairing: Pairing, problems: Problems) -> None:
         self.models: dict[str, Legend] = {}
-        self.sources: dict[str, tuple[MaskSource, MaskSource]] = {}
-        self.grids: dict[str, Geometry] = {}
+        self.masks: dict[str, Callable[[], tuple[Mask, Mask]]] = {}
+        self._pixels = 0
         self.predicted, self.truth = Census(), Census()
         for name, source in pairing.masks.items():
             with problems.gathering("unusable masks"):
@@ -88,9 +89,14 @@ class _Pairs:
     def _add(self, name: str, ours: MaskSource, theirs: MaskSource) -> None:
         mask = ours.read(None)
         grid = Geometry((mask.codes.shape[0], mask.codes.shape[1]), mask.place)
-        self.sources[name], self.grids[name] = (ours, theirs), grid
+        true = checked_mask(theirs, ours.title, grid)
         self.predicted.add(examine(mask, ours.title), ours.title)
-        self.truth.add(examine(checked_mask(theirs, ours.title, grid), theirs.title), theirs.title)
+        self.truth.add(examine(true, theirs.title), theirs.title)
+        self._pixels += mask.codes.size
+        if self._pixels <= KEPT_PIXELS:
+            self.masks[name] = lambda: (mask, true)
+        else:
+            self.masks[name] = lambda: (ours.read(None), theirs.read(grid))
 
     def _by_name(self, source: MaskSource) -> MaskSource:
         """A label file of ours is read by its classes' names."""
