@@ -24,9 +24,7 @@ class Codes:
 
     shape: tuple[int, ...]  # height and width
     read: Callable[[str], Grid]
-    bands: Callable[[Window], Array] | None = (
-        None  # (height, width, bands) float32 of a window, from about 0 to 1
-    )
+    bands: Callable[[Window], Array] | None = None  # (height, width, bands) float32, from about 0 to 1
     valid: Callable[[], Array | None] = lambda: None  # (height, width) bool, or None if all pixels are
     band_count: int = 0  # 0 for a picture, of which "image" holds everything
 

@@ -102,9 +102,8 @@ def _fitted(levels: Sequence[Levels], bands: int) -> Normalisation:
         np.quantile(lows, 0.1, axis=0, method="lower"),
         np.quantile(highs, 0.9, axis=0, method="higher"),
     )
-    spans = np.where(
-        high > low, high - low, np.maximum(np.abs(low), 1)
-    )  # a flat band has no range of its own
+    # A flat band has no range of its own.
+    spans = np.where(high > low, high - low, np.maximum(np.abs(low), 1))
     step = 2.0 ** np.floor(np.log2(spans)) / STEPS_IN_A_RANGE
     black, white = np.round(low / step) * step, np.round((low + spans) / step) * step
     contrast = np.median(np.divide(highs - lows, noises, out=np.ones_like(noises), where=noises > 0), axis=0)

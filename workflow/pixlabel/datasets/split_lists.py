@@ -90,9 +90,8 @@ class _Index:
                 self.endings[ending].append(name)
 
     def find(self, line: str) -> list[str]:
-        columns = re.fullmatch(
-            r"(.+?\.[a-zA-Z]{3,4})[\s,;]+\S.*/.*", line
-        )  # an image's path, then its mask's
+        # An image's path, then its mask's.
+        columns = re.fullmatch(r"(.+?\.[a-zA-Z]{3,4})[\s,;]+\S.*/.*", line)
         for text in (line, line.strip('",;'), columns[1] if columns else line):
             for ending in _endings(text):
                 # A path from another machine may start elsewhere, but must hold the image's whole name.

@@ -57,8 +57,7 @@ def _closest(products: Array, offsets: Array) -> Array:
         offset, index = offsets[centre], np.int32(centre)
         for i in range(count):
             closeness = products[centre, i] - offset
-            indices[i] = max(
-                indices[i], np.int32(index * (closeness > best[i]))
-            )  # no branch, so it vectorises
+            # No branch, so it vectorises.
+            indices[i] = max(indices[i], np.int32(index * (closeness > best[i])))
             best[i] = max(best[i], closeness)
     return indices

@@ -30,9 +30,8 @@ class Result:
     seconds: Mapping[str, float]  # CPU time, by the names in STEPS
     training_seconds: float
     labelling_seconds: float  # for one image
-    curves: Mapping[str, Sequence[float]] = field(
-        default_factory=dict
-    )  # accuracy (0 to 1) by round, by split
+    # Accuracy (0 to 1) by round, by split.
+    curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
     sweep: tuple[str, Mapping[str, Any]] | None = None  # the parent experiment, and this one's swept values
     texton_map: Callable[[str], Array] | None = None  # by image name
 

@@ -24,9 +24,8 @@ class Findings:
     """The values of one mask that may be classes, with their pixel counts."""
 
     clear: dict[MaskValue, int]
-    faint: dict[MaskValue, int] = field(
-        default_factory=dict
-    )  # thin, near a neighbour: noise or an index scribble
+    # Thin, near a neighbour: noise or an index scribble.
+    faint: dict[MaskValue, int] = field(default_factory=dict)
     slack: int = 0
     nodata: frozenset[int] = frozenset()
 

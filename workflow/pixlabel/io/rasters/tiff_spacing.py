@@ -21,9 +21,8 @@ def spacing_of(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> tuple[float,
 
 
 def _from_ome(xml: str) -> tuple[float, float]:
-    stated = dict(
-        reversed(re.findall(r'PhysicalSize(\w+)="([^"]*)"', html.unescape(xml)))
-    )  # the first image's
+    # Reversed, so that the first image's sizes win.
+    stated = dict(reversed(re.findall(r'PhysicalSize(\w+)="([^"]*)"', html.unescape(xml))))
     down, across = (float(stated[axis]) * _metres(stated.get(f"{axis}Unit", "um")) for axis in "YX")
     return down, across
 

@@ -59,9 +59,8 @@ def tiff_raster(tiff: tifffile.TiffFile, axes: str | None, *, as_shown: bool) ->
     )
     if bands == page.samplesperpixel:
         marked = len(page.extrasamples) == 1 and page.extrasamples[0] in _ALPHAS
-        unmarked = (
-            page.photometric == PHOTOMETRIC.RGB and bands == 4 and not page.extrasamples
-        )  # as OpenCV writes it
+        # OpenCV writes alpha without marking it.
+        unmarked = page.photometric == PHOTOMETRIC.RGB and bands == 4 and not page.extrasamples
         raster = replace(raster, alpha="yes" if marked else "unmarked" if unmarked else "no")
     if (orientation := int(page.tags.valueof("Orientation", 1))) != 1:
         raster = _turned(raster, orientation)
@@ -153,12 +152,8 @@ def _shown(raster: Raster, tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> 
             3,
             lambda values: np.rint((1 - values[..., :3] / highest) * (1 - values[..., 3:4] / highest) * 255),
         )
-    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in (
-        6,
-        7,
-        33003,
-        34892,
-    ):  # JPEG's decoders convert it
+    # These compressions are JPEG's, whose decoders convert the colours themselves.
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in (6, 7, 33003, 34892):
         return _converted(
             raster,
             3,

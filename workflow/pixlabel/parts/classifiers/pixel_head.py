@@ -152,9 +152,8 @@ def sampled_pixels(
     settings: "PixelNetworkSettings",
 ) -> tuple[Array, ...]:
     """The labels of random pixels, then all that `describe(index, example, rows, columns)` says of them."""
-    bytes_each = (
-        2 * 4 * (coarse_length + cue_count(training.examples[0].codes))
-    )  # float32, held twice while the pieces are joined
+    # float32, held twice while the pieces are joined.
+    bytes_each = 2 * 4 * (coarse_length + cue_count(training.examples[0].codes))
     count = affordable(settings.pixel_samples, bytes_each, settings.memory_mb, "pixels")
     rates = sampling_rates(training.class_pixels.sum(axis=0), count)
 
