@@ -78,7 +78,7 @@ def test_a_cube_in_any_format_gives_any_window_and_trains(file):
     assert run().reading.bands == 7
 
 
-@pytest.mark.parametrize("axes", map("".join, permutations("CYX")))
+@pytest.mark.parametrize("axes", ["".join(order) for order in permutations("CYX")])
 @pytest.mark.parametrize("suffix", ["npy", "tif"])
 def test_axes_can_be_named(axes, suffix):
     stored = CUBE.transpose(["YXC".index(axis) for axis in axes])
