@@ -1,5 +1,6 @@
 """Windows on an image, and arrays that lie over it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -73,6 +74,12 @@ def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:
     return [
         Window(top, left, bottom, right) for top, bottom in spans(shape[0]) for left, right in spans(shape[1])
     ]
+
+
+def in_groups_of_bands(function: Callable[[Array], Array], values: Array, most: int) -> Array:
+    """For OpenCV's functions, which take only so many bands at once."""
+    groups = np.split(values, range(most, values.shape[2], most), axis=2)
+    return np.dstack([function(np.ascontiguousarray(group)) for group in groups])
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pixlabel.core.grid import Array
+from pixlabel.core.grid import Array, in_groups_of_bands
 
 SIGMA, MARGIN = 1.5, 5
 FEW_BANDS = 16
@@ -21,5 +21,4 @@ def band_cues(bands: Array) -> Array:
 
 def smoothed(bands: Array) -> Array:
     side = 2 * MARGIN - 1
-    groups = np.split(bands, range(_AT_ONCE, bands.shape[2], _AT_ONCE), axis=2)
-    return np.dstack([cv2.GaussianBlur(np.ascontiguousarray(group), (side, side), SIGMA) for group in groups])
+    return in_groups_of_bands(lambda group: cv2.GaussianBlur(group, (side, side), SIGMA), bands, _AT_ONCE)

@@ -96,6 +96,11 @@ def opened(path: str | Path) -> Iterator[Image.Image]:
         yield picture
 
 
+def holds_levels(picture: Image.Image) -> bool:
+    """Whether NumPy gets its grey or colour levels, and not a palette's indices or inks."""
+    return picture.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or picture.mode.startswith("I;")
+
+
 def upright(pixels: Array, picture: Image.Image) -> Array:
     """Turn the pixels of a loaded `picture` as viewers do."""
     return turned(pixels, picture.getexif().get(ExifTags.Base.Orientation, 1))

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array, Window
+from pixlabel.core.grid import Array, Window, in_groups_of_bands
 from pixlabel.core.lazy import once
 from pixlabel.core.scaling import resized_labels, scaled_image, working_shape
 from pixlabel.io.bands import Bands, filled
@@ -43,7 +43,8 @@ class OpenImage:
         normalisation = reading.normalisation
         self._range = black_and_white(self.bands, normalisation) if normalisation else None
         # These refer to no `self`, so that an image is freed as soon as it is let go.
-        self._scanned = once(partial(_scan, self.bands))
+        scanned = self._scanned = once(partial(_scan, self.bands))
+        self.working_valid = once(partial(_working_valid, scanned, self.shape))
         view = self._view = once(partial(_view, self.bands, reading, self._range))
         self._rgb = once(partial(lambda scale: scaled_image(view(), scale), self.scale))
         self._resized = once(partial(_resized_bands, self.bands, self._range, self.shape))
@@ -72,9 +73,6 @@ class OpenImage:
     def rgb(self) -> Array:
         return self._rgb()
 
-    def working_valid(self) -> Array | None:
-        return None if self.valid is None else resized_labels(self.valid, self.shape)
-
     def over(self, window: Window) -> Array:
         """(height, width, bands) float32, from about 0 to 1. Only where the reading has a normalisation."""
         if self.scale == 1:
@@ -95,6 +93,11 @@ def _scan(bands: Bands) -> _Scanned:
             valid = np.ones(bands.shape, bool) if valid is None else valid
             valid[window.slices()] = patch.valid
     return _Scanned(valid, np.concatenate(samples))
+
+
+def _working_valid(scanned: Callable[[], _Scanned], shape: tuple[int, int]) -> Array | None:
+    valid = scanned().valid
+    return None if valid is None else resized_labels(valid, shape)
 
 
 def _view(bands: Bands, reading: Reading, ends: Range | None) -> Array:
@@ -141,7 +144,5 @@ def _resized(values: Array, height: int, width: int) -> Array:
     import cv2
 
     how = cv2.INTER_AREA if height * width < values.shape[0] * values.shape[1] else cv2.INTER_LINEAR
-    groups = np.split(values, range(RESIZED_AT_ONCE, values.shape[2], RESIZED_AT_ONCE), axis=2)
-    return np.dstack(
-        [cv2.resize(np.ascontiguousarray(group), (width, height), interpolation=how) for group in groups]
-    )
+    resize = partial(cv2.resize, dsize=(width, height), interpolation=how)
+    return in_groups_of_bands(resize, values, RESIZED_AT_ONCE)

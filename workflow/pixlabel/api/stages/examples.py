@@ -34,15 +34,8 @@ class LabelledImages:
     def examples(self, stride: int | None) -> TrainingSet:
         """The tiles that hold labels, for a classifier of this stride. Without one, whole images."""
         images, class_count = self.images, self.class_count
-        kept = max(
-            1,
-            min(
-                64,
-                CACHED_PIXELS
-                // max(sample.area for sample in images.samples)
-                // (1 + images.reading.normalised_bands // 3),
-            ),
-        )
+        largest = max(sample.area for sample in images.samples) * (1 + images.reading.normalised_bands // 3)
+        kept = max(1, min(64, CACHED_PIXELS // largest))
         codes = lru_cache(kept)(partial(images.codes, folders=self.codes))
 
         @lru_cache(kept)

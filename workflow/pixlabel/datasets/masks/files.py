@@ -12,7 +12,16 @@ from pixlabel.core.colours import SPARE_COLOUR, colour_of, default_ranks, spell
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskValue, tabulate
-from pixlabel.io.decoding import check_size, decoding, deep_png, is_deep_png, is_tiff, opened, upright
+from pixlabel.io.decoding import (
+    check_size,
+    decoding,
+    deep_png,
+    holds_levels,
+    is_deep_png,
+    is_tiff,
+    opened,
+    upright,
+)
 from pixlabel.io.formats import THROUGH_GDAL, placing_files, why_unread
 from pixlabel.io.label_files import read_label_values
 from pixlabel.io.rasters.arrays import matlab_array
@@ -118,11 +127,7 @@ def _from_picture(picture: Image.Image) -> Mask:
             # Classes that differ by no more than that keep their colours.
             palette = colours.ravel().tolist() if _distinct_as_before(picture, palette, colours) else palette
         return _from_palette(upright(np.asarray(picture), picture).astype(np.uint8), palette)
-    direct = (
-        picture
-        if picture.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or picture.mode.startswith("I;")
-        else picture.convert("RGB")
-    )
+    direct = picture if holds_levels(picture) else picture.convert("RGB")
     return _from_array(upright(np.asarray(direct), picture), lossy=picture.format == "JPEG")
 
 

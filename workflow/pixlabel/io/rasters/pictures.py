@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from pixlabel.core.grid import Array
-from pixlabel.io.decoding import deep_png, is_deep_png, opened, upright
+from pixlabel.io.decoding import deep_png, holds_levels, is_deep_png, opened, upright
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.rasters.raster import Raster, from_whole
 
@@ -18,8 +18,7 @@ def picture_raster(path: str) -> Raster:
 
 
 def pillow_raster(picture: Image.Image) -> Raster:
-    """NumPy alone would give a palette's indices, or inks."""
-    if picture.mode in ("L", "LA", "RGB", "RGBA", "I", "F") or picture.mode.startswith("I;"):
+    if holds_levels(picture):
         pixels = np.asarray(picture)
     else:
         pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
