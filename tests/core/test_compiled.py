@@ -42,3 +42,25 @@ def test_each_signature_has_a_file_of_its_own_and_no_index(tmp_path):
     for dtype in TYPES[:2]:
         subprocess.run([sys.executable, tmp_path / "job.py", dtype], env=environment, check=True)
     assert [file.suffix for file in tmp_path.glob("cache/*/*")] == [".nbc", ".nbc"]
+
+
+NESTED = """
+import hashlib
+import numpy as np
+from pixlabel.core.grid import Grid
+from pixlabel.learn.fisher import fisher_vectors
+
+rng = np.random.default_rng(0)
+codes = rng.integers(-100, 100, (12, 12, 1, 33), np.int8)
+codes[..., 0] %= 4
+vectors = fisher_vectors(Grid(codes, 4), 4, rng.uniform(0, 48, (200, 2)), (12, 12), 1)
+print(hashlib.sha256(vectors).hexdigest())
+"""
+
+
+def test_fresh_and_cached_code_round_alike(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (
+        subprocess.check_output([sys.executable, "-c", NESTED], env=environment) for _ in range(2)
+    )
+    assert fresh == cached

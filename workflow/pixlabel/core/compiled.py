@@ -21,9 +21,12 @@ FAST_BUT_KEEPS_INFINITIES = {"contract", "reassoc", "nsz", "arcp"}
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL.
 
-    A kernel calls only kernels of its own file, because numba's cache watches no other.
+    A kernel calls only kernels of its own file, because numba's cache watches no other. They are inlined,
+    or a call would reach one copy when freshly compiled and another from the cache, which rounds differently.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=FAST_BUT_KEEPS_INFINITIES)(function)
+    compiled: Any = numba.njit(
+        nogil=True, error_model="numpy", forceinline=True, fastmath=FAST_BUT_KEEPS_INFINITIES
+    )(function)
     with suppress(RuntimeError):  # nowhere to write, not even the user's cache: compile in each process
         compiled._cache = _QuickCache(function)
         compiled._cache._cache_file.__class__ = _FilesNamedByKey
