@@ -10,6 +10,7 @@ from pixlabel.api.model import Model
 from pixlabel.api.stages.calibration import calibrate_classifier, calibrate_prior, fit_consistency
 from pixlabel.api.stages.examples import LabelledImages
 from pixlabel.api.stages.features import for_vocabulary, write_codes, write_sample
+from pixlabel.api.stages.fitting import fit_part
 from pixlabel.api.stages.images import Images
 from pixlabel.api.stages.scoring import tally
 from pixlabel.api.stages.vocabulary import learn_vocabulary
@@ -90,7 +91,9 @@ class Training:
 
         def trained(part: Part, stride: int | None) -> Any:
             log.info("· train: %s", part.kind)
-            return self._as_stored(part_class(part.kind).fit(training.examples(stride), part.settings))
+            return self._as_stored(
+                fit_part(part_class(part.kind), part.settings, stride, training, self.survey.classes)
+            )
 
         def calibrated(part: Part, stage: Callable[..., Any], *arguments: Any) -> Any:
             log.info("· calibrate: %s", part.kind)

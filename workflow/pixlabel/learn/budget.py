@@ -13,14 +13,21 @@ def within_budget(class_pixels: Array, costs: Array, budget: float, *, seed: int
     """The indices of examples whose costs fit the budget: all, or a sample in which classes take turns."""
     if costs.sum() <= budget:
         return np.arange(len(costs))
-    order = taking_turns(class_pixels, seed=seed)
-    chosen = order[: max(1, int((costs[order].cumsum() <= budget).sum()))]
+    chosen = np.array(affordable_turns(class_pixels, costs, budget, seed=seed))
     log.warning(
         "To stay within its memory budget, training samples %d of %d images or tiles.",
         len(chosen),
         len(costs),
     )
-    return np.sort(chosen)
+    return chosen
+
+
+def affordable_turns(
+    class_pixels: Array, costs: Array, budget: float, *, seed: int = 0, most: int | None = None
+) -> list[int]:
+    """In order: the examples, at least one, that fit the budget when classes take turns."""
+    order = taking_turns(class_pixels, seed=seed)[:most]
+    return sorted(order[: max(1, int((costs[order].cumsum() <= budget).sum()))].tolist())
 
 
 def affordable(count: int, bytes_each: int, memory_mb: int, what: str) -> int:

@@ -16,6 +16,9 @@ from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
 
 CONTEXT_DECAY = 1.0  # strong, or the network learns to recognise the training images
+# Context is made of probabilities. One that hardly varies among the held-out scores of a few images may be
+# anywhere on a new image, so standardising must not magnify it.
+LEAST_DEVIATION = 0.25
 SHARES = (0.0, 0.25, 0.5, 0.75, 0.95)  # of the second network
 LEAST_GAIN = 0.002  # in quality, for which a second network is worth its time
 JUDGED = 30_000
@@ -36,11 +39,13 @@ def fit_product(
     """The first `context` inputs are the context. A short trial without `held_out` decides the shares."""
     pixels_per_sample = class_pixels / np.maximum(np.bincount(labels, minlength=len(class_pixels)), 1)
     weights = pixels_per_sample * np.maximum(class_pixels, 1.0) ** -balance
+    least = LEAST_DEVIATION * (np.arange(inputs.shape[1]) < context)
 
     def experts(chosen: Array | slice, steps: int) -> list[Callable[[], Network]]:
         fit = partial(Network.fit, labels=labels[chosen], class_weights=weights, hidden=hidden, seed=seed)
+        in_context = partial(fit, shortcuts=context, weight_decay=CONTEXT_DECAY, least_deviation=least)
         return [
-            partial(fit, inputs[chosen], steps=steps, shortcuts=context, weight_decay=CONTEXT_DECAY),
+            partial(in_context, inputs[chosen], steps=steps),
             partial(fit, inputs[chosen, context:], steps=steps),
         ]
 

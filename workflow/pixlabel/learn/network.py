@@ -34,19 +34,20 @@ class Network:
         seed: int,
         shortcuts: int = 0,
         dropout: float | Array = 0.0,
+        least_deviation: float | Array = 0.0,
         learning_rate: float = 0.01,
         weight_decay: float = 0.05,
     ) -> Self:
         """Minimise the weighted cross-entropy over `steps` batches.
 
         `inputs` is (n, length), of any float type. `labels` is (n,), or (n, draws) where a sample mixes
-        classes. `dropout` applies to the inputs: one rate, or one for each.
+        classes. `dropout` and `least_deviation` apply to the inputs: one value, or one for each.
         """
         rng = np.random.default_rng(seed)
         labels = labels.reshape(len(inputs), -1)
         counts = np.bincount(labels.ravel(), minlength=len(class_weights))
         class_weights = (class_weights * len(labels) / (counts @ class_weights) / BATCH).astype(np.float32)
-        mean, scale = standardisation(inputs)
+        mean, scale = standardisation(inputs, least_deviation)
         masks = ((rng.random((MASKS, len(mean))) >= dropout) / (1 - dropout) * scale).astype(np.float32)
         network = cls.initial([len(mean), *hidden, len(counts)], shortcuts, counts > 0, rng)
         optimiser = AdamW(network.parameters(), weight_decay)
@@ -146,11 +147,13 @@ def softmax(logits: Array) -> Array:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-def standardisation(inputs: Array) -> tuple[Array, Array]:
+def standardisation(inputs: Array, least_deviation: float | Array = 0.0) -> tuple[Array, Array]:
     """Each input's mean and 1 / deviation. An input that never varies gets 0, and so is ignored."""
     sample = inputs[:: 1 + len(inputs) // 20_000].astype(np.float64)
     deviation = sample.std(axis=0)
-    scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 1e-3)
+    scale = np.divide(
+        1, np.maximum(deviation, least_deviation), out=np.zeros_like(deviation), where=deviation > 1e-3
+    )
     return sample.mean(axis=0).astype(np.float32), scale.astype(np.float32)
 
 

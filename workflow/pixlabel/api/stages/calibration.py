@@ -12,7 +12,7 @@ from pixlabel.core.lazy import Lazy
 from pixlabel.core.protocols import Classifier, Consistency, Example, Prior, ScoredExample
 from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import TILES_AT_ONCE
-from pixlabel.learn.budget import taking_turns
+from pixlabel.learn.budget import affordable_turns
 from pixlabel.parts.inference import classify, infer
 
 # A few weights need no more than this, and it bounds time and memory.
@@ -49,9 +49,8 @@ def fit_consistency(
 
 def _chosen(images: LabelledImages, classifier: Classifier) -> Sequence[Example]:
     available = images.examples(classifier.stride)
-    order = taking_turns(available.class_pixels, seed=0)[:MOST_EXAMPLES]
     budget = min(MOST_PIXELS, MOST_SCORES * classifier.stride**2 // available.class_count)
-    chosen = sorted(order[: max(1, int((available.pixels[order].cumsum() <= budget).sum()))])
+    chosen = affordable_turns(available.class_pixels, available.pixels, budget, most=MOST_EXAMPLES)
     return Lazy(len(chosen), lambda index: available.examples[chosen[index]])
 
 

@@ -107,7 +107,10 @@ class Flow:
     def trained(self, part: Part, stride: int | None) -> Input:
         train = self.dataset.split("train")
         arguments = {"kind": part.kind, "settings": part.settings, "examples": self.examples([part], train)}
-        return self.task("train", "train:fit", [part], train, stride=stride, **arguments).part()
+        classes = Input(self.dataset.summary.classes)  # only messages use their names
+        return self.task(
+            "train", "train:fit", [part], train, stride=stride, classes=classes, **arguments
+        ).part()
 
     def calibrated(self, function: str, part: Part, reading: Sequence[Part], **arguments: Any) -> Input:
         shards = self.dataset.split("validation") or self.dataset.split("train")

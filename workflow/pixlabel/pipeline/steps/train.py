@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pixlabel.api.stages.examples import LabelledImages
+from pixlabel.api.stages.fitting import fit_part
 from pixlabel.core.registry import part_class
 from pixlabel.io import storage
 from pixlabel.pipeline.index import PART
@@ -11,9 +12,9 @@ from pixlabel.pipeline.steps.images import as_images, as_pools
 from pixlabel.pipeline.steps.job import Job
 
 
-def fit(job: Job, kind: str, settings: Json, examples: Json, stride: int | None) -> None:
-    training = as_labelled(examples).examples(stride)
-    storage.save(job.folder / PART, part_class(kind).fit(training, as_settings(settings)))
+def fit(job: Job, kind: str, settings: Json, examples: Json, stride: int | None, classes: list[str]) -> None:
+    part = fit_part(part_class(kind), as_settings(settings), stride, as_labelled(examples), classes)
+    storage.save(job.folder / PART, part)
 
 
 def as_labelled(argument: Json) -> LabelledImages:

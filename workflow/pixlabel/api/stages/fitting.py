@@ -1,0 +1,61 @@
+"""Fitting a part to the training images. A classifier that fails on those very pixels says so."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pixlabel.api.stages.examples import LabelledImages
+from pixlabel.core.grid import VOID, Array, Window
+from pixlabel.core.problems import some
+from pixlabel.core.protocols import Classifier, TrainingSet
+from pixlabel.core.threads import thread_map
+from pixlabel.core.tiling import TILES_AT_ONCE
+from pixlabel.learn.budget import affordable_turns
+from pixlabel.learn.quality import tally
+from pixlabel.parts.inference import classify
+
+log = logging.getLogger(__name__)
+
+PIXELS = 400_000  # about as many are labelled
+POOR, LOST = 1 / 3, 0.05  # in IoU. Half of the classes may not be poor, and none may be lost.
+LEAST_SHARE = 0.25  # of its usual share of the pixels, for a class to be judged by the sample
+
+
+def fit_part(
+    kind: Any, settings: object, stride: int | None, images: LabelledImages, classes: Sequence[str]
+) -> Any:
+    """A classifier has a `stride`, and a prior has none."""
+    training = images.examples(stride)
+    part = kind.fit(training, settings)
+    if stride:
+        _check(part, training, classes)
+    return part
+
+
+def _check(classifier: Classifier, training: TrainingSet, classes: Sequence[str]) -> None:
+    def counts(index: int) -> Array:
+        example = training.examples[index]
+        rows, columns = (
+            np.flatnonzero((example.labels != VOID).any(axis=axis)).tolist() or [0] for axis in (1, 0)
+        )
+        marked = Window(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
+        marked = marked.grown(0, example.labels.shape, classifier.stride)
+        scores = classify(classifier, example.codes, marked.moved(example.window))
+        return tally(example.labels[marked.slices()], scores.labels())
+
+    chosen = affordable_turns(training.class_pixels, training.pixels, PIXELS)
+    true, predicted, both = np.sum(list(thread_map(counts, chosen, at_most=TILES_AT_ONCE)), axis=0)[
+        :, : len(classes)
+    ]
+    usual = training.class_pixels.sum(axis=0) / training.class_pixels.sum()
+    judged = np.flatnonzero(true > LEAST_SHARE * usual * true.sum())
+    overlap = both / np.maximum(true + predicted - both, 1)
+    failed = judged[overlap[judged] < POOR]
+    if len(failed) and (2 * len(failed) >= len(judged) or overlap[failed].min() < LOST):
+        log.warning(
+            "The classifier fails on its own training pixels, with an IoU of %s. "
+            "Check that the masks fit their images, or try another `method` or `scale`.",
+            some(f"{overlap[label]:.2f} for {classes[label]}" for label in failed),
+        )
