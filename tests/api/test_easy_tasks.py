@@ -27,9 +27,10 @@ def overlap(method, count, shape, seed, **keys):
 
 
 @pytest.mark.parametrize("method", ["combined", "quick"])
-@settings(max_examples=3, derandomize=True, deadline=None, database=None)
+@settings(max_examples=2, derandomize=True, deadline=None, database=None)
 @given(st.integers(1, 12), st.sampled_from([(40, 50), (72, 90), (130, 100)]), st.integers(0, 99))
 @example(5, (72, 90), 0)
+@example(1, (40, 50), 0)
 def test_bright_discs_are_found(method, count, shape, seed):
     assert overlap(method, count, shape, seed) > 0.95
 

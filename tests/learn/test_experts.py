@@ -31,7 +31,7 @@ def regions(seed, telling):
 def fit_and_score(telling):
     inputs, labels, held_out = regions(0, telling)
     settings = {"context": CONTEXT, "balance": 0.4, "hidden": (16, 16), "steps": 300, "seed": 0}
-    network = fit_product(inputs, labels, held_out, np.bincount(labels), **settings)
+    network, _ = fit_product(inputs, labels, held_out, np.bincount(labels), **settings)
     inputs, labels, _ = regions(1, telling)
     return network, (network(inputs).argmax(axis=1) == labels).mean()
 

@@ -35,8 +35,14 @@ def fit_product(
     hidden: Sequence[int],
     steps: int,
     seed: int,
-) -> Network:
-    """The first `context` inputs are the context. A short trial without `held_out` decides the shares."""
+    few_images: bool = False,
+) -> tuple[Network, bool]:
+    """Also whether the pixel cues decide nearly alone.
+
+    The first `context` inputs are the context. A short trial without `held_out` decides the shares.
+
+    In `few_images`, a trial flatters the context, so the second network wins a tie.
+    """
     pixels_per_sample = class_pixels / np.maximum(np.bincount(labels, minlength=len(class_pixels)), 1)
     weights = pixels_per_sample * np.maximum(class_pixels, 1.0) ** -balance
     least = LEAST_DEVIATION * (np.arange(inputs.shape[1]) < context)
@@ -56,17 +62,20 @@ def fit_product(
     if tried:
         chances = pixels_per_sample[labels] * held_out  # as often as in the images, not as in the sample
         judged = np.random.default_rng(seed).choice(len(labels), JUDGED, p=chances / chances.sum())
-        share = best_share(tried[0], tried[1], inputs, labels, judged)
-    return product(first, second, share)
+        share = best_share(tried[0], tried[1], inputs, labels, judged, few_images)
+    return product(first, second, share), share == SHARES[-1]
 
 
-def best_share(first: Network, second: Network, inputs: Array, labels: Array, judged: Array) -> float:
+def best_share(
+    first: Network, second: Network, inputs: Array, labels: Array, judged: Array, few_images: bool
+) -> float:
     distinct, repeats = np.unique(judged, return_inverse=True)
     inputs = inputs[distinct]
 
     def merit(share: float) -> float:
         predicted = product(first, second, share)(inputs).argmax(axis=1)
-        return quality(tally(labels[judged], predicted[repeats])) - LEAST_GAIN * (share > 0)
+        lead = share if few_images else -(share > 0)
+        return quality(tally(labels[judged], predicted[repeats])) + LEAST_GAIN * lead
 
     return max(SHARES, key=merit)
 

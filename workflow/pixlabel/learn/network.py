@@ -149,7 +149,7 @@ def softmax(logits: Array) -> Array:
 
 def standardisation(inputs: Array, least_deviation: float | Array = 0.0) -> tuple[Array, Array]:
     """Each input's mean and 1 / deviation. An input that never varies gets 0, and so is ignored."""
-    sample = inputs[:: 1 + len(inputs) // 20_000].astype(np.float64)
+    sample = inputs[:: 1 + max(len(inputs) // 20_000, inputs.size // 16_000_000)].astype(np.float64)
     deviation = sample.std(axis=0)
     scale = np.divide(
         1, np.maximum(deviation, least_deviation), out=np.zeros_like(deviation), where=deviation > 1e-3

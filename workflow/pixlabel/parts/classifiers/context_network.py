@@ -11,7 +11,7 @@ from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.learn.experts import fit_product
 from pixlabel.parts.classifiers.context import context
 from pixlabel.parts.classifiers.pixel_head import HIDDEN, PixelHead, cue_count, inputs_at, sampled_pixels
-from pixlabel.parts.classifiers.window_scores import STRIDE, WindowScores, folds_of, holding_out
+from pixlabel.parts.classifiers.window_scores import FOLDS, STRIDE, WindowScores, folds_of, holding_out
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.combined import ContextNetworkSettings
@@ -25,31 +25,37 @@ class ContextNetwork:
     scores: WindowScores
     reach: int
     pixels: PixelHead
+    blends: bool = True  # whether calibration may give way to the windows, which flatter training images
     stride: ClassVar[int] = 1
 
     @classmethod
     def fit(cls, training: TrainingSet, settings: "ContextNetworkSettings") -> Self:
         folds = WindowScores.fit_folds(training, settings)
-        reach = settings.context_reach if len(training.pixels) >= FEWEST_SURROUNDINGS else 0
+        few_images = len(training.pixels) < FEWEST_SURROUNDINGS
+        reach = 0 if few_images else settings.context_reach
         labels, inputs, fold_of = held_out_pixels(training, folds, reach, settings)
-        network = fit_product(
+        held_out = holding_out(labels, fold_of)
+        # A fold that lacks classes could not tell the trial's networks apart.
+        richest = max(range(FOLDS), key=lambda fold: len(np.unique(labels[held_out == fold])))
+        network, by_pixels = fit_product(
             inputs,
             labels,
-            holding_out(labels, fold_of) == 0,
+            held_out == richest,
             training.class_pixels.sum(axis=0),
             context=inputs.shape[1] - cue_count(training.examples[0].codes),
             balance=settings.class_balance,
             hidden=HIDDEN,
             steps=min(settings.head_steps, FEWEST_STEPS + int(training.pixels.sum()) // PIXELS_PER_STEP),
             seed=settings.seed,
+            few_images=few_images,
         )
-        return cls(WindowScores.mean(folds), reach, PixelHead(network, STRIDE))
+        return cls(WindowScores.mean(folds), reach, PixelHead(network, STRIDE), not by_pixels)
 
     def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         def coarse(_: int, example: Example) -> Array:
             return context(self.scores, self.reach, example.codes, example.window)
 
-        return replace(self, pixels=self.pixels.calibrated(examples, coarse, blend=True))
+        return replace(self, pixels=self.pixels.calibrated(examples, coarse, blend=self.blends))
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
         features = context(self.scores, self.reach, codes, window)

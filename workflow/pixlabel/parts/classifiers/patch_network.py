@@ -99,8 +99,14 @@ def fit_patch_networks(training: TrainingSet, settings: "PatchNetworkSettings") 
             seed=settings.seed,
         )
 
+    def teaches(fold: Array) -> bool:
+        """In a small image, a fold may hold little but the ground. Its verdicts would only mislead."""
+        return 2 * len(np.unique(labels[fold])) > len(np.unique(labels))
+
     everything = slice(None)
-    return list(thread_map(fit, [everything, *(kept if kept.any() else everything for kept in (odd, ~odd))]))
+    return list(
+        thread_map(fit, [everything, *(kept if teaches(kept) else everything for kept in (odd, ~odd))])
+    )
 
 
 def labelled_patches(training: TrainingSet, memory_mb: int, seed: int) -> tuple[Array, ...]:

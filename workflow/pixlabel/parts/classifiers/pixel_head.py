@@ -13,6 +13,7 @@ from pixlabel.features import band_cues
 from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PixelCues
 from pixlabel.learn.budget import affordable
+from pixlabel.learn.experts import LEAST_DEVIATION
 from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
 from pixlabel.learn.sampling import sample_pixels, sampling_rates
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 HIDDEN = (64, 32)
 TEMPERATURES = 0.5, 4.0
 STRIP = 2048  # pixels whose layers stay in the processor's cache
-CALIBRATION_EXAMPLES, CALIBRATION_PIXELS = 64, 60_000
+CALIBRATION_EXAMPLES, CALIBRATION_PIXELS, CALIBRATION_INPUTS = 64, 60_000, 25_000_000
 BLEND_SHARES = (1.0, 0.75, 0.5, 0.25, 0.1)  # the network's
 EVEN_BLEND_LEAD = 0.003  # in quality. Scribbles and training images can hardly tell the blends apart.
 
@@ -74,6 +75,7 @@ class PixelHead:
             class_weights,
             hidden=HIDDEN,
             shortcuts=length,
+            least_deviation=LEAST_DEVIATION * (np.arange(inputs.shape[1]) < length),
             steps=settings.head_steps,
             weight_decay=weight_decay,
             seed=settings.seed,
@@ -87,11 +89,12 @@ class PixelHead:
         gives way to those, as far as that labels the sample better.
         """
         chosen = range(0, len(examples), 1 + len(examples) // CALIBRATION_EXAMPLES)
+        pixels = min(CALIBRATION_PIXELS, CALIBRATION_INPUTS // len(self.network.weights[0]))
 
         def sample(index: int) -> tuple[Array, Array]:
             example = examples[index]
             labelled = np.flatnonzero(example.labels != VOID)
-            count = min(len(labelled), CALIBRATION_PIXELS // len(chosen))
+            count = min(len(labelled), pixels // len(chosen))
             picked = np.random.default_rng(index).choice(labelled, count, replace=False)
             rows, columns = np.divmod(picked, example.labels.shape[1])
             inputs = inputs_at(coarse(index, example), self.stride, example, rows, columns)
@@ -152,8 +155,8 @@ def sampled_pixels(
     settings: "PixelNetworkSettings",
 ) -> tuple[Array, ...]:
     """The labels of random pixels, then all that `describe(index, example, rows, columns)` says of them."""
-    # float32, held twice while the pieces are joined.
-    bytes_each = 2 * 4 * (coarse_length + cue_count(training.examples[0].codes))
+    # float32. A trial holds a copy of most, and the networks need as much again for a while.
+    bytes_each = 4 * 4 * (coarse_length + cue_count(training.examples[0].codes))
     count = affordable(settings.pixel_samples, bytes_each, settings.memory_mb, "pixels")
     rates = sampling_rates(training.class_pixels.sum(axis=0), count)
 

@@ -115,4 +115,6 @@ class Surveyed:
 
     def load(self, shards: Sequence[Shard]) -> Load:
         pixels = sum(shard.pixels for shard in shards) * self.source.settings.scale**2
-        return Load(round(pixels), max((shard.largest for shard in shards), default=0))
+        return Load(
+            round(pixels), max((shard.largest for shard in shards), default=0), len(self.summary.classes)
+        )
