@@ -91,7 +91,7 @@ DATASET_KEYS = [
     ({"survey"}, {"images": "images/*.png", "masks": "masks/*.png", "group": ".*"}),
     ({"survey"}, {"field": "crop"}),
     ({"survey", "consistency", "metrics", "export"}, {"classes": ["red", "green", "blue"]}),
-    ({"survey"} | onward("train"), {"void": [2]}),
+    ({"survey"} | onward("train"), {"void": [2], "instances": True}),
     ({"survey"} | onward("features"), {"split": {"train": 0.8}, "seed": 1, "channels": [2, 1, 0]}),
     ({"survey"} | onward("features"), {"axes": "YXC", "normalise": "once"}),
     (onward("features"), {"scale": 0.5}),

@@ -59,7 +59,7 @@ def test_a_class_list_joins_shapes_and_painted_masks():
 
 def test_labelme_faults():
     assert "cuboid of 1 points" in refusal(**labelme(("cat", "cuboid", [[1, 1]])))
-    assert "is 64×48, but set/a.png is 32×24" in refusal(**labelme(imageHeight=48, imageWidth=64))
+    assert "states 64×48, but its image is 32×24" in refusal(**labelme(imageHeight=48, imageWidth=64))
     save("set/a.json", '{"shapes": [')
     assert "set/a.json cannot be read" in refusal(images="set", masks="set")
 
@@ -121,7 +121,8 @@ def test_cvat_label_map(mask):
 
 @pytest.mark.parametrize("form", ["grey", "rgb", "palette"])
 @pytest.mark.parametrize(
-    "text", ["_background_\ncat\ndog\n", "__ignore__\n_background_\ncat\ndog", "0 background\n1 cat\n2 dog"]
+    "text",
+    ["_background_\ncat\ndog\n", "__ignore__\n_background_\ncat\ndog", "# VOC\n_background_\ncat\ndog"],
 )
 def test_voc_class_names(form, text):
     indices = np.array([0, 255, 2], np.uint8)[BANDS]
@@ -141,3 +142,29 @@ def test_label_map_faults(text, message):
     with_masks({"a.png": COLOURS[BANDS]})
     save("masks/labelmap.txt", text)
     assert message in refusal()
+
+
+def test_shapes_without_an_area_are_skipped_with_a_note():
+    found = run(masks=coco((7, []), (7, [[1, 1, 5, 5]]), (3, [[0, 8, 32, 8, 32, 24, 0, 24]])))
+    assert found.classes == ("background", "dog")
+    assert found.notes == ("Skipped 2 shapes without an area, in a.jpg in coco.json.",)
+    found = run(**labelme(("cat", "polygon", [[1, 1], [5, 5]]), ("dog", "rectangle", [[0, 8], [31, 23]])))
+    assert found.classes == ("background", "dog")
+    assert found.notes == ("Skipped 1 shape without an area, in set/a.json.",)
+
+
+@pytest.mark.parametrize(
+    "file, content, advice",
+    [
+        ("masks/a.json", '{"shapes": [{"label": "é"}]}'.encode("cp1252"), "save it as UTF-8"),
+        ("masks/a.json", b'{"shapes": [],}', "Mend it"),
+        ("masks/a.txt", "0 1".encode("utf-16"), "save it as UTF-8"),
+        ("masks/a.png", b"version https://git-lfs", "If another program opens it"),
+        ("masks/a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "It is damaged. Replace or remove it"),
+    ],
+)
+def test_only_a_damaged_file_is_called_so(file, content, advice):
+    save("images/a.png"), save(file, content)
+    message = refusal()
+    assert advice in message
+    assert ("remove it" in message) == ("damaged" in advice)

@@ -117,3 +117,11 @@ def test_pairs_that_are_not_kept_are_read_again(monkeypatch):
     monkeypatch.setattr("pixlabel.evaluate.paired_masks.KEPT_PIXELS", 0)
     _, labels = predict_perfectly(BANDS * 20)
     assert np.array_equal(compare()[1:], [labels] * 2)
+
+
+def test_one_and_255_are_one_class_in_masks_of_two():
+    save("predicted/a.png", BANDS % 2)
+    save("masks/a.png", BANDS % 2 * 255)
+    classes, predicted, truth = compare()
+    assert classes == ("0", "255")
+    assert np.array_equal(predicted, truth)

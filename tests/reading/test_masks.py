@@ -201,14 +201,14 @@ def test_all_problems_are_listed_together():
         "masks/small.png is 32×20, but images/small.png is 32×24",
         "soft.npy holds values that are not whole",
         "clear.png uses 0,0,0 both",
-        "photo.png looks like a photograph",
+        "photo.png looks like a picture",
         "ragged.txt cannot",
         "empty2.png is empty",
         "value 2",
     ):
         assert part in message
     with_masks({f"empty{n}.png": b"" for n in range(20)})
-    assert "and 15 more unusable masks" in refusal()
+    assert "and 14 more unusable masks" in refusal()
 
 
 def test_what_cannot_train_is_left_out_and_listed():

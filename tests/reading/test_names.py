@@ -5,15 +5,17 @@ import pytest
 from pixlabel.config.dataset import Dataset
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems
+from pixlabel.datasets.band_files import for_model
 from pixlabel.datasets.inventory import find_images, inventory
 from pixlabel.datasets.pairing import pair
 from pixlabel.io.digests import file_digest
+from pixlabel.io.reading import Reading
 from reading.drawn_sets import BANDS, photo, refusal, run, save, with_masks
 
 
 def pairs(files, images="images", masks="masks"):
     for file in files:
-        save(file, b"")
+        save(file, b"{}")
     problems = Problems()
     pairing = pair(images.split(), masks.split(), problems)
     problems.raise_if_any()
@@ -45,13 +47,18 @@ def test_pairing(image, mask, one_folder):
     assert pairs([*expected, *expected.values()], images, masks) == expected
 
 
-def test_conventions_can_be_mixed_but_strangers_stay_apart():
+def test_conventions_can_be_mixed():
     expected = {
         "images/a.jpg": "masks/a.jpg.png",
         "images/b.jpg": "masks/b_GT.bmp",
         "images/03.tif": "masks/labels3.png",
     }
-    assert pairs([*expected, *expected.values(), "images/cat_7.jpg", "masks/dog_7.png"]) == expected
+    assert pairs([*expected, *expected.values()]) == expected
+
+
+def test_beside_files_that_pair_by_name_strangers_stay_apart():
+    files = ["images/cat_1.jpg", "masks/cat_1.png", "images/cat_7.jpg", "masks/dog_7.png"]
+    assert pairs(files) == {"images/cat_1.jpg": "masks/cat_1.png"}
 
 
 @pytest.mark.parametrize(
@@ -204,3 +211,10 @@ def test_groups_stay_together():
     assert len({(name[:2], split) for name, split in found.items()}) == 5
     assert len(set(found.values())) == 3
     assert "does not match p0_0" in refusal(group="^q")
+
+
+def test_a_model_refuses_band_files_of_other_names():
+    files = {f"a_{band}": save(f"a_{band}.png", BANDS) for band in ("GFP", "hoechst")}
+    assert len(for_model(files, Reading(band_names=("gfp", "Hoechst")))["a"]) == 2
+    with pytest.raises(InputError, match="has the bands GFP, hoechst, but the model learnt from dapi, gfp"):
+        for_model(files, Reading(band_names=("dapi", "gfp")))

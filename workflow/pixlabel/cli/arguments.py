@@ -76,7 +76,11 @@ def parser() -> ArgumentParser:
 def _train(command: ArgumentParser) -> None:
     add = command.add_argument
     add("images", nargs="+", metavar="IMAGES", help="a folder, a quoted glob or files")
-    add("masks", metavar="MASKS", help="a folder or quoted glob of masks, or a COCO file or shapefile")
+    add(
+        "masks",
+        metavar="MASKS",
+        help="a folder or quoted glob, a COCO file, a shapefile, or a CSV file of pairs",
+    )
     add("-o", "--output", required=True, metavar="MODEL.h5", help="the model file to write")
     add(
         "--method",
@@ -146,12 +150,13 @@ def _mask_options(command: ArgumentParser) -> None:
         metavar="NAME",
         help="the attribute that holds the class, in a shapefile, GeoPackage or GeoJSON",
     )
+    add("--instances", action="store_true", help="the masks number their objects, on a ground of 0")
     add(
         "--void",
         action="append",
         default=[],
         metavar="V",
-        help="a mask value, colour or class to ignore; repeatable",
+        help="a mask value, colour, class, range (3-9) or `rest` to ignore; repeatable",
     )
     add(
         "--class",
@@ -159,7 +164,7 @@ def _mask_options(command: ArgumentParser) -> None:
         default=[],
         dest="classes",
         metavar="NAME=V",
-        help="name a mask value or colour; repeat a name to merge values (default: found from the masks)",
+        help="name a mask value, colour, range or `rest`; repeat a name to merge (default: as found)",
     )
 
 

@@ -13,7 +13,7 @@ def main(arguments: Namespace) -> int:
         arguments.predicted,
         arguments.truth,
         arguments.void,
-        named_classes(arguments.classes),
+        {"background": 0, "object": [1, "rest"]} if arguments.instances else named_classes(arguments.classes),
         arguments.field,
     )
     matrices = ((name, confusion(truth, predicted, len(classes))) for name, predicted, truth in pairs)

@@ -61,6 +61,7 @@ def _keys(arguments: Namespace) -> dict[str, Any]:
         "method": arguments.method,
         "classes": named_classes(arguments.classes),
         "void": arguments.void,
+        "instances": arguments.instances,
         "group": arguments.group,
         "scale": arguments.scale,
         "channels": " ".join(arguments.channels or ()),

@@ -102,11 +102,13 @@ class Dataset(Settings):
     images: Paths
     """A folder or a glob, or a list of them."""
     masks: Paths
-    """A folder, a glob, a COCO file or a file of shapes, or a list of them."""
+    """A folder, a glob, a COCO file, a file of shapes or a CSV file of pairs, or a list of them."""
     classes: dict[str, tuple[Value, ...]] | tuple[str, ...] | None = None
     """Each class's values in the masks, or a list of names in index order. Left out: found from the masks."""
     void: Annotated[tuple[Value, ...], BeforeValidator(_values)] = ()
     """Values, colours or class names that are neither learnt nor scored."""
+    instances: bool = False
+    """The masks number their objects. The classes are then `background`, for 0, and `object`."""
     split: Splits = Splits(train=0.6, validation=0.1, test=0.3)
     """For `train`, `validation` and `test`: a share, a list file or a glob."""
     group: str | None = None
@@ -139,6 +141,12 @@ class Dataset(Settings):
         if not isinstance(given, dict):
             return tuple(names)
         return {name: _class_values(name, values) for name, values in zip(names, given.values(), strict=True)}
+
+    @model_validator(mode="after")
+    def _objects_or_classes(self) -> Self:
+        if self.instances and self.classes:
+            raise ValueError("with `instances`, the masks' values are objects, so leave `classes` out")
+        return self
 
     @field_validator("group")
     @classmethod

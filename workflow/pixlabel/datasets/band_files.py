@@ -1,7 +1,8 @@
 """Joining the files of an image's bands, for training and for a model."""
 
 import logging
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from pixlabel.core.errors import InputError
@@ -38,6 +39,11 @@ def one_ground(files: Mapping[str, str]) -> dict[str, str]:
     return {band: files[band] for band in grids} if len(grids) > 1 else {}
 
 
+def _plain(bands: Iterable[str]) -> list[str]:
+    """`B04`, `band4` and `c4` are one band, and so are `DAPI` and `dapi`."""
+    return [re.sub(r"^\D*0*(?=\d)", "", band.lower()) for band in bands]
+
+
 def for_model(images: Mapping[str, str], reading: Reading) -> dict[str, Source]:
     """Name → source, with band files joined where the model needs more bands than one."""
     wanted = len(reading.band_names) or reading.bands_in_file or reading.bands or 1
@@ -50,12 +56,10 @@ def for_model(images: Mapping[str, str], reading: Reading) -> dict[str, Source]:
             continue
         else:
             bands = list(files.values())
-            if len(files) == len(reading.band_names):
-                log.warning(
-                    "%s has the bands %s, and they are taken for the model's %s.",
-                    image,
-                    some(files),
-                    some(reading.band_names),
+            if len(files) == len(reading.band_names) and _plain(files) != _plain(reading.band_names):
+                raise InputError(
+                    f"{image} has the bands {some(files)}, but the model learnt from "
+                    f"{some(reading.band_names)}. If they are the same, name the files so."
                 )
         name = stem(named_like(image, f"{names[bands[0]]}.x")[1])
         joined[name if name not in joined and name not in images else names[bands[0]]] = BandFiles(bands)

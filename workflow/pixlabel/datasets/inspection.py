@@ -11,7 +11,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 from pixlabel.datasets.masks.census import checked_mask
 from pixlabel.datasets.masks.mask import Mask, MaskSource, MaskValue
-from pixlabel.datasets.masks.noise import Findings, examine
+from pixlabel.datasets.masks.noise import Findings, examine, showing_through
 from pixlabel.io.bands import Bands
 from pixlabel.io.digests import digest_of_files
 from pixlabel.io.geometry import Geometry
@@ -49,16 +49,15 @@ class Inspection:
 
 
 def inspect(image: Source, source: MaskSource, reading: Reading) -> Inspection:
-    bands, mask, findings, facts = None, None, None, None
+    bands, mask, showing, facts = None, None, None, None
     faults: dict[str, str] = {}
     with _noting(faults, "unusable images"):
         bands = Bands.of(image, reading, any_count=True)
     with _noting(faults, "unusable masks"):
         mask = checked_mask(source, str(image), bands.raster.geometry if bands else None)
-        findings = examine(mask, source.title)
     with _noting(faults, "unusable images"):
-        facts = _facts(bands, mask) if bands else None
-    return Inspection(facts, findings, faults)
+        facts, showing = _facts(bands, mask) if bands else (None, None)
+    return Inspection(facts, examine(mask, showing) if mask else None, faults)
 
 
 @contextmanager
@@ -69,7 +68,8 @@ def _noting(faults: dict[str, str], kind: str) -> Iterator[None]:
         faults[kind] = str(error)
 
 
-def _facts(bands: Bands, mask: Mask | None) -> ImageFacts:
+def _facts(bands: Bands, mask: Mask | None) -> tuple[ImageFacts, Array | None]:
+    """Also which of the mask's values show the image."""
     count, geometry = len(bands.chosen), bands.raster.geometry
     digest, samples, codes, has_gaps = hashlib.sha256(repr(bands.shape).encode()), [], [], False
     for window, patch in bands.strips():
@@ -88,7 +88,8 @@ def _facts(bands: Bands, mask: Mask | None) -> ImageFacts:
     look = look_of(sample, geometry.pixel_size, as_picture=False) if len(sample) else None
     as_picture = look_of(sample, geometry.pixel_size, as_picture=True) if look and count in (1, 3) else None
     plain_colour = white == 255 and as_picture is not None and as_picture.coloured
-    return ImageFacts(
+    under = np.concatenate(codes)[:, 0] if mask else sample[:0]
+    facts = ImageFacts(
         geometry,
         digest.hexdigest()[:32],
         digest_of_files(bands.source),
@@ -99,8 +100,9 @@ def _facts(bands: Bands, mask: Mask | None) -> ImageFacts:
         look,
         as_picture,
         None if plain_colour else Levels.of(bands),
-        _brightness(sample, np.concatenate(codes)[:, 0], mask) if mask and not plain_colour else {},
+        _brightness(sample, under, mask) if mask and not plain_colour else {},
     )
+    return facts, showing_through(mask, under, sample) if mask and as_picture else None
 
 
 def _brightness(sample: Array, codes: Array, mask: Mask) -> dict[MaskValue, Array]:

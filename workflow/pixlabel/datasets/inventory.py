@@ -1,16 +1,17 @@
-"""Which files a dataset consists of. This runs at every start of the workflow, so it opens none of them."""
+"""Which files a dataset consists of. This runs at every start of the workflow, so it decodes none."""
 
-import glob
 import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.problems import Problems, counted
+from pixlabel.core.problems import Problems, counted, some
+from pixlabel.datasets.pair_lists import is_pair_list, read_pairs
+from pixlabel.datasets.walking import files_below, files_matching
 from pixlabel.io.formats import (
     ARRAYS,
     COMPANIONS,
@@ -22,7 +23,6 @@ from pixlabel.io.formats import (
     envi_data,
     why_unread,
 )
-from pixlabel.io.own_folders import own_entries
 
 if TYPE_CHECKING:
     from pixlabel.config.dataset import Dataset
@@ -44,6 +44,7 @@ def inventory(dataset: "Dataset", keys: Collection[str] = FILE_KEYS) -> list[str
         for source in getattr(dataset, key) if key in keys else ():
             with problems.gathering("missing paths"):
                 files += _below(source, types, key)
+                files += [source] if is_pair_list(source) else []
     for split, selectors in dataset.split.named().items() if "split" in keys else ():
         for selector in selectors:
             if os.path.isfile(selector):
@@ -69,6 +70,11 @@ def with_companions(files: Sequence[str]) -> list[str]:
         *files,
         *(other for file in files if has_any(file.rpartition("/")[0]) for other in companions(file, exists)),
     ]
+
+
+def listed_pairs(sources: Sequence[str]) -> list[tuple[str, str]]:
+    """Of those sources of masks that are lists of pairs."""
+    return [pair for source in sources if is_pair_list(source) for pair in read_pairs(source)]
 
 
 def find_images(sources: Sequence[str]) -> dict[str, str]:
@@ -105,7 +111,8 @@ def name_files(files: dict[str, str]) -> dict[str, str]:
 def find_class_lists(sources: Sequence[str]) -> list[str]:
     """The label maps that lie in each folder of masks, or else beside it."""
     found = []
-    for source in map(os.path.expanduser, sources):
+    listed = dict.fromkeys(os.path.dirname(mask) or "." for _, mask in listed_pairs(sources))
+    for source in (*map(os.path.expanduser, sources), *listed):
         folder = source if os.path.isdir(source) else split_glob(source)[0]
         places = [os.path.join(folder, up, name) for up in ("", os.pardir) for name in CLASS_LISTS]
         found += [path for path in map(os.path.normpath, places) if os.path.isfile(path)][:1]
@@ -132,14 +139,20 @@ def _clashing(names: dict[str, str]) -> list[str]:
 
 def _below(source: str, types: tuple[str, ...], what: str) -> dict[str, str]:
     source = os.path.expanduser(source)
+    if types == MASK_TYPES and (pairs := listed_pairs([source])):
+        if missing := [mask for _, mask in pairs if not os.path.isfile(mask)]:
+            raise InputError(
+                f"{source} lists masks that do not exist: {some(missing)}. Paths start at its folder."
+            )
+        return {mask: os.path.basename(mask) for _, mask in pairs}
     if os.path.isfile(source):
         return {source: os.path.basename(source)}
     if os.path.isdir(source):
         folder = os.path.join(source, "")
-        paths = list(_walk(folder, (*types, *UNREAD), frozenset()))
+        paths = [path for path in files_below(folder) if _is_wanted(path, (*types, *UNREAD))]
     elif _WILDCARD.search(source):
         folder, pattern = split_glob(source)
-        paths = list(_expand(folder, pattern, (*types, *UNREAD)))
+        paths = [path for path in files_matching(folder, pattern) if _is_wanted(path, (*types, *UNREAD))]
     else:
         raise InputError(
             f"{source}, given for the {what}, does not exist. Check the path from {os.getcwd()}."
@@ -185,32 +198,6 @@ def _mention(text: str) -> None:
     log.warning(text)
 
 
-def _expand(folder: str, pattern: str, types: tuple[str, ...]) -> Iterator[str]:
-    for match in glob.iglob(pattern, root_dir=folder or None, recursive=True):
-        if _is_wanted(os.path.basename(match), types):
-            yield folder + match
-        elif os.path.isdir(folder + match):
-            yield from _walk(os.path.join(folder + match, ""), types, frozenset())
-
-
-def _walk(folder: str, types: tuple[str, ...], ancestors: frozenset[str]) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in ancestors:  # a link that leads back up
-        return
-    try:
-        entries = list(os.scandir(folder))
-    except OSError as error:
-        raise InputError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from None
-    ours = own_entries(folder, {entry.name for entry in entries})
-    for entry in entries:
-        if entry.name in ours:
-            continue
-        if not entry.is_dir():
-            if _is_wanted(entry.name, types):
-                yield entry.path
-        elif not entry.name.startswith((".", "__MACOSX", "@eaDir")):
-            yield from _walk(entry.path + "/", types, ancestors | {real})
-
-
-def _is_wanted(name: str, types: tuple[str, ...]) -> bool:
+def _is_wanted(path: str, types: tuple[str, ...]) -> bool:
+    name = path.rpartition("/")[2]
     return name.lower().endswith(types) and not name.startswith(".") and name not in CLASS_LISTS

@@ -35,6 +35,11 @@ def noise(pixels: dict[str, int]) -> Iterator[str]:
         )
 
 
+def skipped_shapes(census: Census) -> Iterator[str]:
+    if count := census.skipped.total():
+        yield f"Skipped {counted(count, 'shape')} without an area, in {some(census.skipped, 5)}."
+
+
 def idle_void(void: Sequence[Value], legend: Legend, census: Census) -> Iterator[str]:
     spellings = {
         value

@@ -1,20 +1,25 @@
 """Which mask belongs to which image. Names or places decide, never the order of files."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.problems import Problems, counted, some
+from pixlabel.core.problems import SHOWN, Problems, counted, some
 from pixlabel.datasets.band_files import one_ground, single_band
 from pixlabel.datasets.band_names import by_image, is_marked, named_like
-from pixlabel.datasets.inventory import IMAGE_TYPES, MASK_TYPES, find_files, name_files
-from pixlabel.datasets.masks.annotations import coco_sources
+from pixlabel.datasets.inventory import IMAGE_TYPES, MASK_TYPES, find_files, listed_pairs, name_files
+from pixlabel.datasets.masks.annotations import annotation_sources
 from pixlabel.datasets.masks.mask import MaskSource
 from pixlabel.datasets.masks.sources import holds_shapes, mask_source, shapes_source
-from pixlabel.datasets.name_rules import match_names, plain_stem
+from pixlabel.datasets.matching import match
+from pixlabel.datasets.name_rules import plain_stem
+from pixlabel.datasets.pair_lists import as_pair_list
 from pixlabel.datasets.shared_folders import divide
 from pixlabel.io.sources import BandFiles, Source
+
+_WAY_OUT = "Or give, as the masks, a CSV file with the columns image and mask."
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ def pair(
 ) -> Pairing:
     """`apart` are files that may lie among the masks but are none, such as split lists."""
     found = find_files(images, IMAGE_TYPES, "images"), list(find_files(masks, MASK_TYPES, "masks"))
-    return pair_files(*divide(*found, apart), problems, field, join_bands=True)
+    return pair_files(*divide(*found, apart), problems, field, listed_pairs(masks), join_bands=True)
 
 
 def pair_files(
@@ -45,51 +50,79 @@ def pair_files(
     mask_paths: list[str],
     problems: Problems,
     field: str | None = None,
+    listed: Sequence[tuple[str, str]] = (),
     *,
     join_bands: bool = False,
 ) -> Pairing:
-    sources = _sources(mask_paths, {plain_stem(path) for path in image_files}, field, problems)
-    matches = _matches(image_files, sources)
-    joined = _joined_bands(image_files, matches, sources) if join_bands else {}
+    """`listed` are the images and masks that a list of pairs names."""
+    sources = _sources(mask_paths, listed, set(map(plain_stem, image_files)), field, problems)
+    matches, doubt = _matches(image_files, sources)
+    joined = _joined_bands(image_files, {} if doubt else matches, sources) if join_bands else {}
     if joined:
         parts = {file for _, files in joined.values() for file in files}
         image_files = {path: below for path, below in image_files.items() if path not in parts}
         image_files |= {path: below for path, (below, _) in joined.items()}
-        matches = _matches(image_files, sources)
+        matches, doubt = _matches(image_files, sources)
     named = name_files(image_files)
     images: dict[str, Source] = {
         name: joined[path][1] if path in joined else path for name, path in named.items()
     }
+    if (doubt or not any(matches.values())) and (common := _for_all(sources, len(images), field)):
+        # Beside an image of several files, a lone band is something else, such as a land-cover map.
+        lone = {
+            name for name, image in images.items() if joined and isinstance(image, str) and single_band(image)
+        }
+        return Pairing(images, {name: common for name in images if name not in lone}, [])
+    if doubt:
+        problems.add("pairs", _in_doubt(doubt, matches, sources))
+        return Pairing(images, {}, [])
     claims = Counter(mask for found in matches.values() for mask in found)
-    spare = [source for mask, source in enumerate(sources) if mask not in claims]
     paired = {}
     for name, path in named.items():
         found = matches[path]
         titles = some(sources[mask].title for mask in found)
         if len(found) > 1:
             problems.add(
-                "unclear pairs", f"{path} has several masks: {titles}. Choose with a glob, or rename them."
+                "unclear pairs", f"{path} has several masks: {titles}. Choose with a glob. {_WAY_OUT}"
             )
         elif found and claims[found[0]] > 1:
             problems.add(
-                "unclear pairs", f"{path} is one of several images that {titles} may belong to. Rename it."
+                "unclear pairs",
+                f"{path} is one of several images that {titles} may belong to. Rename it. {_WAY_OUT}",
             )
         elif found:
             paired[name] = sources[found[0]]
-    if not claims and (common := _for_all(spare, len(images), field)):
-        # Beside an image of several files, a lone band is something else, such as a land-cover map.
-        lone = {
-            name for name, image in images.items() if joined and isinstance(image, str) and single_band(image)
-        }
-        return Pairing(images, {name: common for name in images if name not in lone}, [])
+    spare = [source for mask, source in enumerate(sources) if mask not in claims]
+    for image in {source.names_image for source in spare} & {image for image, _ in listed}:
+        problems.add("unknown images", f"The list of pairs names {image}, which is not among the images.")
     if not claims and not problems:
         problems.add(
             "pairs",
-            f"No image has a mask. Images: {some(named.values(), 3) or 'none'}. Masks: "
-            f"{some((source.title for source in sources), 3) or 'none'}. "
-            "Name each mask after its image, such as a.png or a_mask.png for a.jpg.",
+            f"No image has a mask. Images: {some(named.values(), 3) or 'none'}. "
+            f"Masks: {some(map(_with_its_image, sources), 3) or 'none'}. "
+            f"Name each mask after its image, such as a.png or a_mask.png for a.jpg. {_WAY_OUT}",
         )
-    return Pairing(images, paired, [source.title for source in spare])
+    return Pairing(images, paired, list(map(_with_its_image, spare)))
+
+
+def _with_its_image(mask: MaskSource) -> str:
+    named = mask.is_file and mask.names_image
+    return f"{mask.title} (which names {os.path.basename(named)})" if named else mask.title
+
+
+def _in_doubt(why: str, matches: Mapping[str, list[int]], sources: Sequence[MaskSource]) -> str:
+    pairs = [(path, sources[mask].title) for path, found in matches.items() for mask in found]
+    taken = {mask for _, mask in pairs}
+    over = [path for path, found in matches.items() if not found]
+    over += [source.title for source in sources if source.title not in taken]
+    lines = [
+        f"The pairs are in doubt: {why}. They would be:",
+        *as_pair_list(pairs[:SHOWN]).splitlines(),
+        *([f"... and {len(pairs) - SHOWN:,} more"] if len(pairs) > SHOWN else []),
+        *([f"Left over: {some(over)}."] if over else []),
+        f"Name each mask after its image. {_WAY_OUT}",
+    ]
+    return "\n    ".join(lines)
 
 
 def pair_in_order(images: Sequence[Source], masks: Sequence[Source], field: str | None) -> Pairing:
@@ -108,24 +141,28 @@ def pair_in_order(images: Sequence[Source], masks: Sequence[Source], field: str 
 
 
 def _sources(
-    paths: list[str], image_stems: set[str], field: str | None, problems: Problems
+    paths: list[str],
+    listed: Sequence[tuple[str, str]],
+    image_stems: set[str],
+    field: str | None,
+    problems: Problems,
 ) -> list[MaskSource]:
-    sources = []
-    for path in paths:
+    sources = [replace(mask_source(mask, field), names_image=image) for image, mask in listed]
+    for path in sorted(set(paths) - {mask for _, mask in listed}):
         with problems.gathering("unreadable masks"):
-            maybe_coco = path.lower().endswith(".json") and plain_stem(path) not in image_stems
-            listed = coco_sources(path) if maybe_coco else None
-            sources += [mask_source(path, field)] if listed is None else listed
+            annotated = path.lower().endswith(".json") and not holds_shapes(path)
+            sources += annotation_sources(path, image_stems) if annotated else [mask_source(path, field)]
     return sources
 
 
-def _matches(images: Mapping[str, str], sources: Sequence[MaskSource]) -> dict[str, list[int]]:
-    return dict(zip(images, match_names(list(images), [source.path for source in sources]), strict=True))
+def _matches(images: Mapping[str, str], sources: Sequence[MaskSource]) -> tuple[dict[str, list[int]], str]:
+    found, doubt = match(list(images), sources)
+    return dict(zip(images, found, strict=True)), doubt
 
 
 def _for_all(masks: Sequence[MaskSource], images: int, field: str | None) -> MaskSource | None:
     """Where no name fits: shapes or a map, whose place decides, or the only mask of the only image."""
-    files = [mask.path for mask in masks if mask.is_file]
+    files = [mask.path for mask in masks if mask.is_file and not mask.names_image]
     if shapes := list(filter(holds_shapes, files)):
         return replace(shapes_source(shapes, field), is_shared=images > 1)
     if len(masks) == len(files) == 1 and (images == 1 or _is_on_a_map(files[0])):
@@ -151,7 +188,7 @@ def _joined_bands(
         if owners.isdisjoint(files.values()):
             path, below = named_like(image, images[next(iter(files.values()))])
             candidates[path] = below, files
-    by_name = _matches(dict.fromkeys(candidates, ""), sources)
+    by_name, _ = _matches(dict.fromkeys(candidates, ""), sources)
     joined = {}
     for path, (below, files) in candidates.items():
         first = next(iter(files.values()))

@@ -7,12 +7,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
-from pathlib import Path
 
+from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems, some
 from pixlabel.core.splits import Split
 from pixlabel.datasets.inventory import MASK_TYPES, split_glob, stem
-from pixlabel.io.decoding import decoding
+from pixlabel.io.text import read_text
+
+LONGEST_LINE = 2000
 
 
 def named_splits(
@@ -52,11 +54,12 @@ def _matching(pattern: str, places: Mapping[str, str]) -> list[str]:
 
 
 def _listed(file: str, places: Mapping[str, str], problems: Problems) -> list[str]:
-    with decoding(file, "a list of names in UTF-8"):
-        lines = Path(file).read_text(encoding="utf-8-sig").splitlines()
+    lines = read_text(file, "a list of names").splitlines()
     index = _Index(places)
     listed = []
     for number, line in enumerate(map(_normal, map(str.strip, lines)), start=1):
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"{file}, line {number}: this is too long for a name. Put each on its own line.")
         found = index.find(line)
         if len(found) == 1:
             listed += found
@@ -91,7 +94,7 @@ class _Index:
 
     def find(self, line: str) -> list[str]:
         # An image's path, then its mask's.
-        columns = re.fullmatch(r"(.+?\.[a-zA-Z]{3,4})[\s,;]+\S.*/.*", line)
+        columns = re.fullmatch(r"(.+?\.[a-zA-Z]{3,4})[\s,;]++\S[^/]*+/.*", line)
         for text in (line, line.strip('",;'), columns[1] if columns else line):
             for ending in _endings(text):
                 # A path from another machine may start elsewhere, but must hold the image's whole name.

@@ -17,11 +17,12 @@ from pixlabel.core.splits import Split
 from pixlabel.core.threads import thread_map
 from pixlabel.datasets import notes
 from pixlabel.datasets.choice_of_reading import choose_reading
+from pixlabel.datasets.disguises import Pair, disguises
 from pixlabel.datasets.inspection import ImageFacts, inspect
 from pixlabel.datasets.inventory import find_class_lists
 from pixlabel.datasets.masks.census import Census
 from pixlabel.datasets.masks.class_lists import read_class_lists
-from pixlabel.datasets.masks.classes import settle
+from pixlabel.datasets.masks.classes import objects_on_ground, settle
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.masks.mask import Mask, MaskValue
 from pixlabel.datasets.masks.palette import class_colours
@@ -74,8 +75,16 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     listed: list[MaskValue] = []
     with problems.gathering("unreadable class lists"):
         listed = read_class_lists(find_class_lists(dataset.masks))
-    legend = settle(census, dataset.classes, dataset.void, listed, problems)
+    legend = settle(
+        census,
+        objects_on_ground(census) if dataset.instances else dataset.classes,
+        dataset.void,
+        listed,
+        problems,
+    )
     problems.raise_if_any()
+    if census.pixels and not (dataset.classes or dataset.instances or listed):
+        _refuse_disguises(pairing, chosen, census, legend)
     if not legend.classes:
         raise InputError(
             "No image with labelled pixels is left. Check `void`, and that maps overlap their images."
@@ -125,6 +134,7 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     remarks = (
         *notes.left_out(pairing, {member.name for member in members}, splits),
         *notes.noise({name: found.noise for name, found in truths.items() if found.noise}),
+        *notes.skipped_shapes(census),
         *notes.idle_void(dataset.void, legend, census),
         *notes.leaks(members, splits),
         *notes.missing_classes(samples, list(legend.classes)),
@@ -133,6 +143,15 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
         ),
     )
     return Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json(), familiar)
+
+
+def _refuse_disguises(pairing: Pairing, reading: Reading, census: Census, legend: Legend) -> None:
+    def read(name: str) -> Pair:
+        bands, mask = Bands.of(pairing.images[name], reading, any_count=True), pairing.masks[name]
+        return Pair.of(mask.title, bands, mask.read(bands.raster.geometry))
+
+    for message in disguises(census, legend, list(pairing.masks), read):
+        raise InputError(message)
 
 
 def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[str, str]:

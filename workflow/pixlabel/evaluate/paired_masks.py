@@ -16,7 +16,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.problems import Problems, counted, some
 from pixlabel.core.threads import thread_map
-from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files
+from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files, listed_pairs
 from pixlabel.datasets.masks.census import Census, checked_mask
 from pixlabel.datasets.masks.class_lists import read_class_lists
 from pixlabel.datasets.masks.classes import settle, with_found_classes
@@ -24,6 +24,8 @@ from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskSource, MaskValue
 from pixlabel.datasets.masks.noise import examine
 from pixlabel.datasets.masks.sources import mask_source
+from pixlabel.datasets.masks.spans import with_spans
+from pixlabel.datasets.notes import skipped_shapes
 from pixlabel.datasets.pairing import Pairing, pair_files
 from pixlabel.datasets.shared_folders import find_masks, without_twins
 from pixlabel.io.geometry import Geometry
@@ -43,15 +45,19 @@ def paired_masks(
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
     settings, problems = _settings(predicted, truth, void, classes), Problems()
-    pairing = pair_files(_predictions(predicted), list(find_masks(truth, "masks")), problems, field)
+    masks = list(find_masks(truth, "masks"))
+    pairing = pair_files(_predictions(predicted), masks, problems, field, listed_pairs([truth]))
     _warn_of_unpaired(pairing)
     pairs = _Pairs(pairing, problems)
+    for note in skipped_shapes(pairs.truth):
+        log.warning(note)
     if pairs.models:
         legend = _legend_of_models(pairs, settings, read_class_lists(find_class_lists([truth])), problems)
     else:
         census = pairs.truth if settings.classes else pairs.truth + pairs.predicted
         listed = read_class_lists(find_class_lists([truth]) or find_class_lists([predicted]))
-        legend = settle(census, settings.classes, settings.void, listed, problems)
+        classes = settings.classes or (None if listed or settings.void else _two_spellings(pairs))
+        legend = settle(census, classes, settings.void, listed, problems)
         _warn_of_strangers(pairs, legend)
     problems.raise_if_any()
 
@@ -90,8 +96,8 @@ class _Pairs:
         mask = ours.read(None)
         grid = Geometry((mask.codes.shape[0], mask.codes.shape[1]), mask.place)
         true = checked_mask(theirs, ours.title, grid)
-        self.predicted.add(examine(mask, ours.title), ours.title)
-        self.truth.add(examine(true, theirs.title), theirs.title)
+        self.predicted.add(examine(mask), ours.title)
+        self.truth.add(examine(true), theirs.title)
         self._pixels += mask.codes.size
         if self._pixels <= KEPT_PIXELS:
             self.masks[name] = lambda: (mask, true)
@@ -130,7 +136,7 @@ def _legend_of_models(
     values = {name: source.classes.get(name, []) for model in (*models, source) for name in model.classes}
     if _holds_indices(pairs.truth, source):
         values = {name: [label] for label, name in enumerate(values)}
-    void = [*source.void, *settings.void]
+    void = [*source.void, *with_spans(settings.void, pairs.truth)]
     classes: dict[str, list[Value]] = {}
     for name, own in values.items():
         if name in map(str, settings.void) or (own and set(own) <= set(void)):
@@ -155,6 +161,16 @@ def _legend_of_models(
     return whole
 
 
+def _two_spellings(pairs: _Pairs) -> dict[str, tuple[Value, ...]] | None:
+    """Masks of 0 and 1 on one side, and of 0 and 255 on the other, have the same two classes."""
+    true, predicted = (
+        {value.level for value in side.pixels} - {0} for side in (pairs.truth, pairs.predicted)
+    )
+    if (true, predicted) not in (({1}, {255}), ({255}, {1})):
+        return None
+    return {"0": (0,), str(*true): (1, 255)}
+
+
 def _holds_indices(truth: Census, legend: Legend) -> bool:
     """Whether a model of colours or names meets truth that was converted to its class indices."""
     plain = all(mask_value.colour is None and mask_value.name is None for mask_value in truth.pixels)
@@ -172,7 +188,7 @@ def _warn_of_unpaired(pairing: Pairing) -> None:
 
 
 def _warn_of_strangers(pairs: _Pairs, legend: Legend) -> None:
-    """Predictions of 0 and 1 against truth of 0 and 255 would otherwise just score badly."""
+    """Predictions in other values than the truth's would otherwise just score badly."""
     true = {legend.label_of(mask_value) for mask_value in pairs.truth.pixels} | {VOID}
     if strangers := [
         mask_value for mask_value in pairs.predicted.pixels if legend.label_of(mask_value) not in true

@@ -1,6 +1,8 @@
 """What the readers of images and masks share: a decoder's errors, the size limit, and Pillow's ways."""
 
+import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -13,11 +15,13 @@ from PIL import ExifTags, Image
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 from pixlabel.io.sources import InMemory
+from pixlabel.io.text import NOT_UTF8
 
 MOST_PIXELS = 400_000_000
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
+_UNSUPPORTED = re.compile(r"support|requires the|known COMPRESSION|pickle|Python objects", re.IGNORECASE)
 _PLUGINS = {
     b"\x89PNG": "Png",
     b"\xff\xd8": "Jpeg",
@@ -39,11 +43,25 @@ def decoding(path: str | Path | InMemory, what: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as {what}: it lacks {error}. Export it again.") from None
     except MemoryError:
         raise
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} {NOT_UTF8}") from None
     except Exception as error:  # on damaged files, decoders raise nearly every kind
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else error.__cause__ or error
-        raise InputError(f"{path} cannot be read as {what} ({cause}). Replace or remove it.") from None
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        cause = str(error.__cause__ or error)[:200]
+        raise InputError(f"{path} cannot be read as {what} ({cause}). {_advice(path, error)}") from None
+
+
+def _advice(path: str | Path | InMemory, error: Exception) -> str:
+    """Only a file of a type that we read, which breaks off or contradicts itself, is called damaged."""
+    if isinstance(path, InMemory):
+        return "Check its shape and type."
+    if str(path).lower().endswith((".json", ".geojson", ".txt", ".csv")):
+        return "Mend it, or export it again."
+    unsupported = isinstance(error, NotImplementedError | ImportError) or _UNSUPPORTED.search(str(error))
+    if _header(path).startswith((*_TIFF_SIGNATURES, *_PLUGINS, b"GIF8", b"\x93NUMPY")) and not unsupported:
+        return "It is damaged. Replace or remove it."
+    return "If another program opens it, save it from there as a plain TIFF or PNG."
 
 
 def check_size(height: int, width: int) -> None:

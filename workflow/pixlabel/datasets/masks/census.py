@@ -37,10 +37,17 @@ class Census:
         self.pixels: Counter[MaskValue] = Counter()
         self.example: dict[MaskValue, str] = {}
         self.nodata: set[int] = set()
+        self.skipped: Counter[str] = Counter()  # shapes, by their file
+        self.pictures: set[str] = set()  # files in which a picture shows
+        self.speckled: set[MaskValue] = set()
         self._slack: dict[MaskValue, int] = {}  # holds the values that are clear in some file
 
     def add(self, findings: Findings, file: str) -> None:
         self.nodata |= findings.nodata
+        if findings.skipped:
+            self.skipped[file] += findings.skipped
+        self.pictures |= {file} if findings.speckled else set()
+        self.speckled |= findings.speckled
         for mask_value, count in (findings.clear | findings.faint).items():
             self.pixels[mask_value] += count
             self.example.setdefault(mask_value, file)
@@ -51,6 +58,7 @@ class Census:
         both = Census()
         both.pixels, both.nodata = self.pixels + other.pixels, self.nodata | other.nodata
         both.example, both._slack = other.example | self.example, other._slack | self._slack
+        both.pictures, both.speckled = self.pictures | other.pictures, self.speckled | other.speckled
         return both
 
     def without(self, values: Collection[MaskValue]) -> "Census":

@@ -7,11 +7,18 @@ from typing import Any
 from pixlabel.config.values import BACKGROUND, Value, clean_name
 from pixlabel.core.colours import INVALID_COLOUR, colour_of, default_ranks, spell
 from pixlabel.core.grid import VOID
-from pixlabel.core.problems import Problems, counted, some
+from pixlabel.core.problems import Problems
 from pixlabel.datasets.masks.census import Census
+from pixlabel.datasets.masks.class_checks import (
+    advice_on_pictures,
+    check_coverage,
+    check_overlaps,
+    unexplained,
+)
 from pixlabel.datasets.masks.class_lists import IGNORE, voc_colour
 from pixlabel.datasets.masks.legend import VOC_BORDER, Legend
 from pixlabel.datasets.masks.mask import UNMARKED, MaskValue
+from pixlabel.datasets.masks.spans import REST, with_spans
 
 Declared = dict[str, tuple[Value, ...]] | tuple[str, ...] | None
 Classes = dict[str, list[Value]]
@@ -52,6 +59,15 @@ def settle(
     return replace(legend, classes=classes, void=[*legend.void, colours[VOID]])
 
 
+def objects_on_ground(census: Census) -> Declared:
+    """The classes of masks that number their objects. Without a 0, the commonest colour is the ground."""
+    numbered = any(value.level == 0 for value in census.pixels) or not any(
+        value.colour for value in census.pixels
+    )
+    ground = 0 if numbered else str(census.pixels.most_common(1)[0][0].colour)
+    return {BACKGROUND: (ground,), "object": (1, "rest") if numbered else ("rest",)}
+
+
 def _settle(
     census: Census, declared: Declared, void: Sequence[Value], listed: list[MaskValue], problems: Problems
 ) -> Legend:
@@ -65,10 +81,25 @@ def _settle(
             if mask_value.name in named
         },
     }
+    # A number that the masks hold means those pixels, whichever line of the list names them.
+    by_list = Legend(named, [], by_index=True)
+    for mask_value in mask_values:
+        number = mask_value.level if mask_value.number is None else mask_value.number
+        if (
+            number in aliases
+            and not mask_value.name
+            and (label := by_list.label_of(mask_value)) not in (None, VOID)
+        ):
+            aliases[number] = list(named.values())[label or 0]
     classes = _declared_values(declared, mask_values, aliases) if declared else named
     voids = _expand(_triples_as_colours({"void": void}, mask_values), {**aliases, **classes})["void"]
+    voids = with_spans(voids, census)
     if isinstance(declared, dict):
-        _check_overlaps(classes, [value for value in void if str(value) not in classes], problems)
+        classes = {name: with_spans(values, census) for name, values in classes.items()}
+        own_void = with_spans((value for value in void if str(value) not in classes), census)
+        check_overlaps(classes, own_void, problems)
+    elif REST in voids and not classes:
+        problems.add("classes", "`void: rest` leaves no class. Name the classes' values in `classes`.")
     if listed:
         voids += _voc_border(classes)
     voids += _nodata(census, classes)
@@ -76,20 +107,37 @@ def _settle(
     if legend.by_index and _is_reordered(mask_values) and not listed:
         message = "The masks' palettes differ in order, so one index means several colours."
         problems.add("palettes", f"{message} Give `classes` and `void` as colours.")
-    legend = _with_palette_colours(legend, mask_values)
+    legend = _with_commonest_of_rest(_with_palette_colours(legend, mask_values), census)
+    if census.pictures and REST not in legend.labels:
+        problems.add("masks", advice_on_pictures(census, legend))
+        census = census.without({value for value, file in census.example.items() if file in census.pictures})
     if classes:
-        _check_coverage(legend, census, problems)
+        check_coverage(legend, census, problems)
     else:
         legend = with_found_classes(legend, census)
     if len(legend.classes) > VOID:
         message = f"The masks hold {len(legend.classes):,} values, and {VOID} classes is the limit."
-        problems.add("classes", f"{message} If they number objects, merge them with `classes`.")
+        problems.add(
+            "classes",
+            f"{message} Give --instances if they number objects, or merge them: --class a=1-99.",
+        )
     return legend
+
+
+def _with_commonest_of_rest(legend: Legend, census: Census) -> Legend:
+    """Label files need a value of the user's own for the class that takes the rest."""
+    rest = (value for value, _ in census.pixels.most_common() if legend.own_label_of(value) is None)
+    commonest = next(rest, MaskValue())
+    own = commonest.name or (commonest.number if legend.by_index else commonest.level)
+    if (first := commonest.colour if own is None else own) is None:
+        return legend
+    classes = {name: [first, REST] if values == [REST] else values for name, values in legend.classes.items()}
+    return replace(legend, classes=classes)
 
 
 def with_found_classes(legend: Legend, census: Census) -> Legend:
     """Add a class for each value that the legend does not know, ordered by value and named by it."""
-    mask_values = _unexplained(legend, census)
+    mask_values = unexplained(legend, census)
     coloured = any(
         mask_value.colour
         and mask_value.level is None
@@ -117,12 +165,6 @@ def with_found_classes(legend: Legend, census: Census) -> Legend:
         found |= {name: [code, name] for code, name in codes}
     merged = {name: legend.classes.get(name, []) + found.get(name, []) for name in legend.classes | found}
     return replace(legend, classes=merged)
-
-
-def _unexplained(legend: Legend, census: Census) -> list[MaskValue]:
-    return census.unexplained(
-        lambda mask_value: legend.label_of(mask_value) is not None, list(map(MaskValue.of, legend.labels))
-    )
 
 
 def _listed_values(listed: list[MaskValue], mask_values: list[MaskValue]) -> Classes:
@@ -265,33 +307,3 @@ def _with_palette_colours(legend: Legend, mask_values: list[MaskValue]) -> Legen
 
     classes = {name: values + colours(label) for label, (name, values) in enumerate(legend.classes.items())}
     return replace(legend, classes=classes, void=legend.void + colours(VOID))
-
-
-def _check_overlaps(classes: Classes, void: list[Value], problems: Problems) -> None:
-    owners: dict[Value, str] = {}
-    for name, values in [
-        *classes.items(),
-        ("void", [value for value in void if not MaskValue.of(value).name]),
-    ]:
-        for value in values:
-            if owners.setdefault(value, name) != name:
-                hint = "" if colour_of(value) else ' Write a colour as "128,0,0", in quotes.'
-                problems.add(
-                    "values given twice", f"{value} is given to both {owners[value]} and {name}.{hint}"
-                )
-
-
-def _check_coverage(legend: Legend, census: Census, problems: Problems) -> None:
-    unknown = _unexplained(legend, census)
-    if unknown and all(legend.label_of(mask_value) in (None, VOID) for mask_value in census.pixels):
-        declared = some(value for values in legend.classes.values() for value in values)
-        found = some(unknown, 30)
-        problems.add("classes", f"The classes ({declared}) match nothing. The masks hold {found}.")
-        return
-    for mask_value in unknown:
-        problems.add(
-            "values without a class",
-            f"The value {mask_value} belongs to no class. "
-            f"It covers {counted(census.pixels[mask_value], 'pixel')}, "
-            f"for example in {census.example[mask_value]}. Add it to `classes` or to `void`.",
-        )

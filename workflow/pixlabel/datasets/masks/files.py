@@ -11,7 +11,7 @@ from PIL import Image
 from pixlabel.core.colours import SPARE_COLOUR, colour_of, default_ranks, spell
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
-from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskValue, tabulate
+from pixlabel.datasets.masks.mask import MOST_VALUES, UNMARKED, Mask, MaskValue, tabulate
 from pixlabel.io.decoding import (
     check_size,
     decoding,
@@ -160,8 +160,23 @@ def _from_array(pixels: Array, *, lossy: bool = False) -> Mask:
         return Mask(codes, list(map(MaskValue, numbers)), counts, lossy)
     if pixels.dtype != np.uint8 and (pixels == pixels[..., :1]).all():
         return _from_array(pixels[..., 0])
-    codes, colours, counts = tabulate(_packed(pixels))
+    codes, colours, counts = tabulate(_commonest(_packed(pixels)))
     return Mask(codes, [MaskValue(colour=f"#{colour:06x}") for colour in colours], counts, lossy)
+
+
+def _commonest(colours: Array) -> Array:
+    """A colour photograph under paint has more colours than a mask can list. The rarest are merged."""
+    changes = np.count_nonzero(colours[:, 1:] != colours[:, :-1]) + len(colours)
+    if changes <= max(MOST_VALUES, colours.size // 20):
+        return colours
+    counts = np.bincount(colours.ravel())
+    found = np.flatnonzero(counts)
+    rarest = found[np.argsort(-counts[found], kind="stable")[MOST_VALUES // 8 :]]
+    if len(found) <= MOST_VALUES:
+        return colours
+    table = np.arange(len(counts), dtype=np.uint32)
+    table[rarest] = np.resize(rarest[:256], len(rarest))  # spread out, so that they stay specks
+    return table[colours]
 
 
 def _without_alpha(paint: Array, alpha: Array) -> Array:

@@ -70,6 +70,7 @@ class Mask:
     our_palette: bool = False  # whole, as in a label file
     place: Place | None = None
     nodata: int | None = None  # the value that the file itself calls void
+    skipped: int = 0  # shapes without an area
 
     @classmethod
     def of_codes(cls, canvas: Array, values: Sequence[MaskValue]) -> Self:
@@ -94,6 +95,7 @@ class MaskSource:
     title: str  # what messages call it
     read: Callable[[Geometry | None], Mask]  # takes the image's grid, for formats that have none of their own
     is_shared: bool = False  # among all images, so it need not touch each of them
+    names_image: str | None = None  # the path that the file itself gives for its image
 
     @property
     def is_file(self) -> bool:

@@ -1,13 +1,13 @@
 """Tell a mask's own values from what blending and JPEG compression left between them."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
-from pixlabel.datasets.masks.mask import NOT_A_MASK, Mask, MaskValue, strips
+from pixlabel.datasets.masks.mask import Mask, MaskValue, strips
 
 CLOSE = 32  # distances between values are the largest difference in red, green or blue
 JPEG_SLACK = 24  # how far compression moves the colour of a solid area
@@ -15,6 +15,9 @@ _RESAVED_SLACK = 8  # the same, where ringing is the only sign of a JPEG past
 _SHORTEST_BLEND = 8  # a number between nearer neighbours is taken for a class index
 _FAR_COMMONER = 3
 _MANY = 8  # this many stray values of one kind mark a whole file as noisy
+_SPECK = 2.5  # pixels in a run along a row, on average
+_PICTURE_VALUES, _PICTURE_SHARE = 12, 0.1  # the fewest speckled values in a picture, and their least share
+_PICTURE_KEPT = 256  # of its values, the commonest are counted
 _SAMPLES = 16  # pixels examined for each thin value
 _RAYS = np.array([(y * d, x * d) for d in (1, 2, 3, 5) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x])
 
@@ -28,16 +31,22 @@ class Findings:
     faint: dict[MaskValue, int] = field(default_factory=dict)
     slack: int = 0
     nodata: frozenset[int] = frozenset()
+    skipped: int = 0  # shapes
+    speckled: frozenset[MaskValue] = frozenset()  # of a picture that shows between the paint
 
 
-def examine(mask: Mask, file: str) -> Findings:
-    return replace(_examine(mask, file), nodata=frozenset({mask.nodata} if mask.nodata is not None else ()))
+def examine(mask: Mask, showing: Array | None = None) -> Findings:
+    """`showing` says which of its values are known to be the image's own."""
+    nodata = frozenset({mask.nodata} if mask.nodata is not None else ())
+    return replace(
+        _examine(mask) if showing is None else _painted_over(mask, showing),
+        nodata=nodata,
+        skipped=mask.skipped,
+    )
 
 
-def _examine(mask: Mask, file: str) -> Findings:
-    def counted(chosen: Array) -> dict[MaskValue, int]:
-        return {mask.mask_values[code]: int(mask.counts[code]) for code in np.flatnonzero(chosen)}
-
+def _examine(mask: Mask) -> Findings:
+    counted = partial(_counted, mask)
     if (
         mask.drawn
         or mask.mask_values[0].name is not None
@@ -45,8 +54,11 @@ def _examine(mask: Mask, file: str) -> Findings:
     ):
         return Findings(counted(mask.counts))
     solid = _fills_a_square(mask, 5 if mask.lossy else 3)
-    if mask.counts[~solid].sum() > mask.counts.sum() / 2 and len(solid) > 200 and solid.mean() < 0.5:
-        raise InputError(f"{file} {NOT_A_MASK}")
+    if len(solid) > _PICTURE_VALUES and (speckled := _of_a_picture(mask, solid)).any():
+        return _painted_over(mask, speckled)
+    if len(solid) > 2 * _MANY and _is_frayed(mask):
+        farthest = distances(mask.points, mask.points[[mask.counts.argmax()]]).argmax()
+        return Findings(counted(solid | (np.arange(len(solid)) == farthest)), slack=JPEG_SLACK)
     if solid.all() or not solid.any():
         return Findings(counted(mask.counts))
     if mask.lossy:
@@ -59,6 +71,54 @@ def _examine(mask: Mask, file: str) -> Findings:
         return Findings(counted(solid | own), slack=_RESAVED_SLACK if ringing else 0)
     own |= _continues_the_indices(mask, solid)
     return Findings(counted(solid | own), counted(close & ~blend & ~own))
+
+
+def _counted(mask: Mask, chosen: Array) -> dict[MaskValue, int]:
+    return {mask.mask_values[code]: int(mask.counts[code]) for code in np.flatnonzero(chosen)}
+
+
+def _painted_over(mask: Mask, picture: Array) -> Findings:
+    rank = np.argsort(np.argsort(-mask.counts * picture, kind="stable"))
+    kept = picture & (rank < _PICTURE_KEPT)
+    return Findings(_counted(mask, kept | ~picture), speckled=frozenset(_counted(mask, kept)))
+
+
+def showing_through(mask: Mask, codes: Array, image: Array) -> Array | None:
+    """Which values are the image's own, if only paint hides it. From (n, 1 or 3) levels and their codes."""
+    same = (mask.points[codes] == image).all(axis=1)
+    found = np.bincount(codes[same], minlength=len(mask.counts)) > np.bincount(
+        codes[~same], minlength=len(mask.counts)
+    )
+    return found if _PICTURE_SHARE < same.mean() < 1 and found.sum() >= _PICTURE_VALUES else None
+
+
+def _is_frayed(mask: Mask) -> bool:
+    """Thin grey lines after compression or blurring, of whose own value no solid area is left."""
+    if np.ptp(mask.points, axis=1).any() or not 4 * CLOSE <= np.ptp(mask.points) <= 255:
+        return False
+    ground, pairs, unlike = mask.counts.argmax(), 0, 0
+    for rows in strips(*mask.codes.shape):
+        left, right = mask.codes[rows, :-1], mask.codes[rows, 1:]
+        marked = (left != ground) & (right != ground)
+        pairs, unlike = pairs + marked.sum(), unlike + (marked & (left != right)).sum()
+    return bool(unlike > pairs / 2)
+
+
+def _of_a_picture(mask: Mask, solid: Array) -> Array:
+    """The values that come in specks, if they are too many, and too unlike the areas, to be noise."""
+    runs = np.zeros(len(solid))
+    for rows in strips(*mask.codes.shape):
+        codes = mask.codes[rows]
+        runs += np.bincount(codes[:, 1:][codes[:, 1:] != codes[:, :-1]], minlength=len(solid))
+    speckled = mask.counts < _SPECK * runs
+    far, areas = speckled.copy(), np.flatnonzero(solid & ~speckled)
+    for area in areas[np.argsort(-mask.counts[areas])[:_PICTURE_KEPT]]:
+        far &= distances(mask.points, mask.points[[area]])[:, 0] > CLOSE
+    share = mask.counts[far].sum() / mask.counts.sum()
+    if _PICTURE_SHARE < share < 0.5 and len(areas):
+        far &= ~_explain(mask, solid & ~speckled)[0]
+        share = mask.counts[far].sum() / mask.counts.sum()
+    return speckled & (share > (0.5 if mask.lossy else _PICTURE_SHARE) and far.sum() >= _PICTURE_VALUES)
 
 
 def _continues_the_indices(mask: Mask, solid: Array) -> Array:
