@@ -45,7 +45,7 @@ def test_the_page_on_maps_runs_as_it_stands(tmp_path):
     follow("docs/maps.md", tmp_path)
     areas = pd.read_csv(tmp_path / "mapped/areas.csv").set_index("class").area
     assert areas.to_dict() == pytest.approx({"crops": 200, "forest": 200, "water": 181}, rel=0.03)
-    assert [path.name for path in tmp_path.glob("mapped/*/*")] == ["scene.tif"] * 2
+    assert [path.name for path in tmp_path.glob("mapped/[!.]*/*")] == ["scene.tif"] * 2
 
 
 def test_the_tutorial_runs_as_it_stands(tmp_path):

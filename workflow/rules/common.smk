@@ -56,8 +56,13 @@ onstart:
         workflow.scheduler.job_rate_limiter = None
 
 
+def published(file):
+    """Snakemake would delete it before the job, which could then not keep a user's edits."""
+    return update(f"results/{file}")
+
+
 def for_report(file):
     """A published file, marked for `snakemake --report` unless it is only another format of a table."""
     if file.endswith((".md", ".tex")):
-        return f"results/{file}"
-    return report(f"results/{file}", category=str(Path(file).parent).replace(".", "report"))
+        return published(file)
+    return report(published(file), category=str(Path(file).parent).replace(".", "report"))

@@ -8,7 +8,7 @@ rule publish:
     input:
         unpack(plan.publication("{experiment}")),
     output:
-        model="results/{experiment}/model.h5",
+        model=published("{experiment}/model.h5"),
         metrics=for_report("{experiment}/metrics.json"),
         index=f"{PUBLISHED}/{{experiment}}/index.json",
     log:

@@ -12,7 +12,6 @@ from PIL import Image
 
 from pixlabel.core.grid import Array
 from pixlabel.io.escaping import spreadsheet_text
-from pixlabel.io.files import atomically
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.own_folders import AREAS_COLUMNS
 
@@ -44,18 +43,15 @@ class Areas(NamedTuple):
         return cls(pixels, uncertainty, (square_metres / HECTARE).tolist(), "ha")
 
 
-def write_areas(path: Path, areas: Mapping[str, Areas], classes: Sequence[str]) -> None:
-    """The rows of images that an earlier batch left in this folder stay.
+def write_areas(path: Path, earlier: Path, areas: Mapping[str, Areas], classes: Sequence[str]) -> None:
+    """The rows that the `earlier` table has for other images stay.
 
     Importing pandas for this would take half as long again as labelling one image.
     """
     renewed = set(map(spreadsheet_text, areas))
-    earlier = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
-    kept = [row for row in list(csv.reader(io.StringIO(earlier)))[1:] if row and row[0] not in renewed]
-    with (
-        atomically(path) as partial,
-        partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
-    ):
+    text = earlier.read_text(encoding="utf-8", errors="replace") if earlier.exists() else ""
+    kept = [row for row in list(csv.reader(io.StringIO(text)))[1:] if row and row[0] not in renewed]
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
         table = csv.writer(file)
         table.writerows([AREAS_COLUMNS, *(row + [""] * (len(AREAS_COLUMNS) - len(row)) for row in kept)])
         for name, image in areas.items():

@@ -1,99 +1,101 @@
 """Labels many images into a folder: label files, `areas.csv` and, on request, overlays and probabilities."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from pixlabel.api.areas import Areas, write_areas
+from pixlabel.api.areas import Areas
 from pixlabel.api.model import Model
+from pixlabel.api.output_folder import OutputFolder, Outputs
 from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array, Scores, Window
 from pixlabel.core.scaling import at_full_size, nearest_indices
 from pixlabel.core.workload import PIXELS_AT_ONCE, map_images
 from pixlabel.io.decoding import pixel_count
+from pixlabel.io.digests import digest
 from pixlabel.io.files import atomically
 from pixlabel.io.images import OpenImage
-from pixlabel.io.label_files import label_suffix, read_label_values, write_label_file
+from pixlabel.io.label_files import label_suffix, write_label_file
 from pixlabel.io.label_values import LabelValues
-from pixlabel.io.own_folders import AREAS
 from pixlabel.io.probability_files import WriteProbabilities, probability_suffix, probability_writer
 from pixlabel.io.sources import Source, files_of
 
 
-@dataclass(frozen=True)
-class Outputs:
-    folder: Path
-    overlays: bool = False
-    probabilities: bool = False
-    format: str | None = None  # of the labels, in place of the one that suits each image
+def label_batch(model: Model, identity: str, images: Mapping[str, Source], outputs: Outputs) -> int:
+    """Label all that can be read, and then raise one InputError for the rest. Gives how many were left to do.
 
-    def file(self, kind: str, name: str, suffix: str) -> Path:
-        return self.folder / kind / f"{name}{suffix}"
-
-    def possible(self, name: str) -> list[Path]:
-        """Every file that an image of this name may get."""
-        kinds = {
-            "labels": (".png", ".tif"),
-            "overlays": (".png",) * self.overlays,
-            "probabilities": (".h5", ".tif") * self.probabilities,
-        }
-        return [self.file(kind, name, suffix) for kind, suffixes in kinds.items() for suffix in suffixes]
-
-
-def label_batch(model: Model, images: Mapping[str, Source], outputs: Outputs) -> None:
-    """Label all that can be read, and then raise one InputError for the rest."""
+    `identity` is a digest of the model, by which a batch knows what an earlier one has done.
+    """
     values = LabelValues.of(model.legend, model.colours)
+    folder = OutputFolder(outputs, identity, model.classes, images)
+    pending, failures = folder.pending(), []
 
-    def attempt(name: str) -> tuple[str, Areas | InputError]:
+    def attempt(name: str) -> tuple[str, dict[Path, Path], Areas] | InputError:
+        staged: dict[Path, Path] = {}
+
+        def file(kind: str, suffix: str) -> Path:
+            return staged.setdefault(
+                outputs.file(kind, name, suffix), staging / f"{digest([kind, name])}{suffix}"
+            )
+
         try:
-            return name, _label_one(model, values, model.open(images[name]), name, outputs)
+            folder.content(name)
+            return name, staged, _label_one(model, values, model.open(images[name]), file, outputs)
         except InputError as error:
-            return name, error
+            return error
 
     def size(name: str) -> int:
         """A file whose header gives no size at once may well be large."""
         pixels = pixel_count(files_of(images[name])[0]) or PIXELS_AT_ONCE
         return pixels * (1 + model.reading.normalised_bands // 30)
 
-    outcomes = dict(
-        tqdm(map_images(attempt, images, size), "Labelling", len(images), unit="image", mininterval=0.5)
-    )
-    labelled = {name: outcome for name, outcome in sorted(outcomes.items()) if isinstance(outcome, Areas)}
-    if labelled:
-        write_areas(outputs.folder / AREAS, labelled, model.classes)
-    if failures := [str(outcome) for outcome in outcomes.values() if isinstance(outcome, InputError)]:
+    with folder.staging() as staging, closing(map_images(attempt, pending, size)) as outcomes:
+        progress = tqdm(
+            outcomes, "Labelling", len(pending), unit="image", mininterval=0.5, disable=not pending
+        )
+        try:
+            for count, outcome in enumerate(progress, start=1):
+                if isinstance(outcome, InputError):
+                    failures.append(str(outcome))
+                else:
+                    folder.move_in(*outcome)
+                if count.bit_count() == 1:  # ever more seldom, since the table is rewritten whole
+                    folder.write_areas(staging)
+        finally:
+            folder.write_areas(staging)
+    if failures:
         raise InputError(
             "\n".join([f"{len(failures)} of {len(images)} images could not be labelled.", *failures])
         )
+    return len(pending)
 
 
-def _label_one(model: Model, values: LabelValues, image: OpenImage, name: str, outputs: Outputs) -> Areas:
+def _label_one(
+    model: Model, values: LabelValues, image: OpenImage, file: Callable[[str, str], Path], outputs: Outputs
+) -> Areas:
+    """`file(kind, suffix)` says where to write."""
     geometry, labels = image.geometry, np.empty(image.shape, np.uint8)
     valid = image.working_valid()
     errors = np.zeros(2)
     with ExitStack() as stack:
         if outputs.probabilities:
-            path = outputs.file("probabilities", name, probability_suffix(geometry))
+            path = file("probabilities", probability_suffix(geometry))
             write = stack.enter_context(probability_writer(path, geometry, model.classes))
         for tile in model.tiles(model.encode(image)):
             labels[tile.scores.window.slices()] = tile.labels
             errors += _expected_errors(tile.unsmoothed, valid)
             if outputs.probabilities:
                 _write_probabilities(write, tile.scores, image, len(model.classes))
-        labels = at_full_size(labels, geometry.shape, image.valid)
-        suffix = f".{outputs.format}" if outputs.format else label_suffix(geometry, values)
-        write_label_file(outputs.file("labels", name, suffix), labels, values, geometry)
-    earlier = outputs.file("labels", name, ".tif" if suffix == ".png" else ".png")
-    if earlier.exists() and read_label_values(earlier):  # or the image would have two label files
-        earlier.unlink()
+    labels = at_full_size(labels, geometry.shape, image.valid)
+    suffix = f".{outputs.format}" if outputs.format else label_suffix(geometry, values)
+    write_label_file(file("labels", suffix), labels, values, geometry)
     if outputs.overlays:
-        _write_overlay(outputs.file("overlays", name, ".png"), image.view, labels, model.colours)
+        _write_overlay(file("overlays", ".png"), image.view, labels, model.colours)
     return Areas.of(labels, len(model.classes), errors[0] / (errors[1] or 1), geometry)
 
 

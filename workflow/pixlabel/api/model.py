@@ -21,6 +21,7 @@ from pixlabel.core.tiling import Tile, decide
 from pixlabel.datasets.records import Survey
 from pixlabel.io import storage
 from pixlabel.io.images import ImageLike, OpenImage
+from pixlabel.io.label_values import LabelValues
 from pixlabel.io.looks import strangeness
 from pixlabel.io.reading import Familiar, Reading
 from pixlabel.io.sources import Source, as_source
@@ -129,6 +130,7 @@ class Model:
         with storage.creating(Path(path)) as file:
             file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, configuration=self.configuration)
             storage.write(file, self)
+            file.attrs["checksum"] = storage.checksum(file)
 
 
 def is_model(path: Path) -> bool:
@@ -150,6 +152,15 @@ def load(path: str | os.PathLike[str]) -> Model:
                     f"{path}: a newer pixlabel wrote this model (format version {version}; "
                     f"this release reads up to {FORMAT_VERSION}). Upgrade pixlabel."
                 )
-            return storage.read(file, Model)
-    except (OSError, KeyError, TypeError, ValueError) as error:
+            if (checksum := storage.checksum(file)) != file.attrs.get("checksum", checksum):
+                raise ValueError("its checksum is wrong")
+            model = storage.read(file, Model)
+            if len(LabelValues.of(model.legend, model.colours).numbers) != len(model.classes):
+                raise ValueError("its legend has other classes")
+            return model
+    except (InputError, MemoryError):
+        raise
+    except PermissionError:
+        raise InputError(f"{path} cannot be read. Check its permissions.") from None
+    except Exception as error:  # an outline can be wrong in any way
         raise InputError(f"{path}: not a pixlabel model, or a damaged one ({error}).") from error

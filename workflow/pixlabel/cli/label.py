@@ -2,16 +2,18 @@
 
 import os
 from argparse import Namespace
+from itertools import product
 from pathlib import Path
 
-from pixlabel.api.batch import Outputs, label_batch
+from pixlabel.api.batch import label_batch
 from pixlabel.api.model import load
+from pixlabel.api.output_folder import Outputs
 from pixlabel.core.errors import InputError
+from pixlabel.core.problems import counted
 from pixlabel.core.threads import using_threads
 from pixlabel.datasets.band_files import for_model
 from pixlabel.datasets.inventory import find_images
-from pixlabel.io.label_files import read_label_values
-from pixlabel.io.own_folders import AREAS, is_areas_table
+from pixlabel.io.digests import digest, file_digest
 from pixlabel.io.sources import Source, files_of
 
 
@@ -21,29 +23,21 @@ def main(arguments: Namespace) -> int:
     if arguments.channels or arguments.axes:
         model = model.reading_with(*_channels_and_axes(arguments))
     images = for_model(files, model.reading)
-    _refuse_to_overwrite(images, arguments.model, outputs)
+    _refuse_to_overwrite_inputs(images, arguments.model, outputs)
+    identity = digest([file_digest(arguments.model), model.reading.channels, model.reading.axes])
     with using_threads(arguments.cores):
-        label_batch(model, images, outputs)
-    print(f"Labelled {len(images)} image{'s' * (len(images) != 1)} into {outputs.folder}")
+        labelled = label_batch(model, identity, images, outputs)
+    earlier = f". {len(images) - labelled:,} more were done already" * (labelled < len(images))
+    print(f"Labelled {counted(labelled, 'image')} into {outputs.folder}{earlier}")
     return 0
 
 
-def _refuse_to_overwrite(images: dict[str, Source], model: str, outputs: Outputs) -> None:
-    def refuse(path: Path, why: str) -> InputError:
-        return InputError(f"{path} {why}, and would be lost. Give -o another folder.")
-
-    if (areas := outputs.folder / AREAS).exists() and not is_areas_table(areas):
-        raise refuse(areas, "was not written by pixlabel")
+def _refuse_to_overwrite_inputs(images: dict[str, Source], model: str, outputs: Outputs) -> None:
     inputs = {os.path.realpath(path) for source in (model, *images.values()) for path in files_of(source)}
-    for name in images:
-        existing = list(filter(Path.exists, outputs.possible(name)))
-        labels = [path for path in existing if path.is_relative_to(outputs.folder / "labels")]
-        for path in existing:
+    for name, kind in product(images, outputs.kinds):
+        for path in outputs.existing(kind, name):
             if os.path.realpath(path) in inputs:
-                raise refuse(path, "is one of the inputs")
-            # Datasets often keep their masks in a folder named labels. Ours carry a legend, and come first.
-            if not (labels and all(map(read_label_values, labels))):
-                raise refuse(path, "was not written by pixlabel")
+                raise InputError(f"{path} is one of the inputs, and would be lost. Give -o another folder.")
 
 
 def _channels_and_axes(arguments: Namespace) -> tuple[tuple[int, ...] | None, str | None]:

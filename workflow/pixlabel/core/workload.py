@@ -1,6 +1,6 @@
 """How many images are worked on at once, so that memory does not grow with the number of cores."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
 from pixlabel.core.threads import thread_map
@@ -19,7 +19,7 @@ def fitting_threads(largest: int) -> int:
 
 def map_images(
     function: Callable[[Item], Result], items: Iterable[Item], pixels: Callable[[Item], int]
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Small images go side by side. Large ones follow, one by one, and their tiles share the threads."""
     sized = [(item, pixels(item)) for item in items]
     small = [(item, size) for item, size in sized if size <= PIXELS_AT_ONCE // 2]

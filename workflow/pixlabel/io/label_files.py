@@ -92,7 +92,7 @@ def _parsed(text: str | None) -> LabelValues | None:
 
 def _write_png(path: Path, stored: Array, palette: Mapping[int, Colour], legend: str) -> None:
     if stored.dtype not in (np.uint8, np.uint16):
-        raise InputError(f"{path}: a PNG cannot hold these classes' numbers. Choose the format tif.")
+        raise InputError("A PNG cannot hold these classes' numbers. Choose the format tif.")
     picture, text = Image.fromarray(np.ascontiguousarray(stored)), PngInfo()
     if stored.dtype == np.uint8:
         picture.putpalette(bytes(level for number in range(256) for level in palette.get(number, (0, 0, 0))))

@@ -7,6 +7,8 @@ from contextlib import suppress
 AREAS = "areas.csv"
 AREAS_COLUMNS = ("image", "class", "pixels", "share", "uncertainty", "area", "unit")
 STATE = ".pixlabel"  # in a results folder
+BATCHES = ".pixlabel-batches"  # in the folder of `pixlabel label`
+KEPT = "kept"  # what had to make way, and may be the user's work
 CACHE_TAG = "CACHEDIR.TAG"  # backup programs know this convention too
 CACHE_SIGNATURE = "Signature: 8a477f597d28d172789f06886806bc55\n"
 
@@ -25,6 +27,6 @@ def own_entries(folder: str, names: Collection[str]) -> Collection[str]:
     """Which of a folder's entries are our outputs."""
     if STATE in names or CACHE_TAG in names:
         return names
-    if AREAS in names and is_areas_table(os.path.join(folder, AREAS)):
-        return AREAS, "labels", "overlays", "probabilities"
+    if BATCHES in names or (AREAS in names and is_areas_table(os.path.join(folder, AREAS))):
+        return AREAS, KEPT, "labels", "overlays", "probabilities"
     return ()

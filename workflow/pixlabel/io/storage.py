@@ -1,7 +1,9 @@
 """Dataclasses of arrays in HDF5: a JSON outline, and a dataset for each array. Loading runs no code."""
 
+import io
 import json
 import types
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -16,23 +18,47 @@ from pixlabel.core.registry import kind_of, part_class
 from pixlabel.io.files import atomically
 
 Stored = TypeVar("Stored")
+MOST_PACKING = 20  # should a user have compressed the file
+
+
+class _Forgiving(io.FileIO):
+    """Keeps a failure to write from HDF5, which could then not close the file, and would crash at exit."""
+
+    failure: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        rest = memoryview(content).cast("B")
+        with self._remembering():
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        return memoryview(content).nbytes
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._remembering():
+            super().truncate(size)
+        return size or 0
+
+    @contextmanager
+    def _remembering(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.failure = self.failure or error
 
 
 @contextmanager
 def creating(path: Path) -> Iterator[h5py.File]:
-    # Files appear by rename and never change, so they need none of HDF5's locks, which fail on NFS.
-    with atomically(path) as partial:
-        file = h5py.File(partial, "w", locking=False)
+    with atomically(path) as partial, _Forgiving(partial, "w+") as raw:
         try:
-            yield file
+            with h5py.File(raw, "w") as file:
+                yield file
         finally:
-            try:
-                file.close()
-            except RuntimeError as error:  # how h5py reports a full disk at this point
-                raise OSError(f"{path} could not be written: {error}") from None
+            if raw.failure:
+                raise OSError(f"{path} could not be written: {raw.failure.strerror}.") from None
 
 
 def opened(path: Path) -> h5py.File:
+    # Files appear by rename and never change, so they need none of HDF5's locks, which fail on NFS.
     return h5py.File(path, "r", locking=False)
 
 
@@ -55,6 +81,26 @@ def read(group: h5py.Group, expected: type[Stored]) -> Stored:
     return _restore(json.loads(group["outline"][()]), expected, group)
 
 
+def checksum(group: h5py.Group) -> int:
+    """Of the outline and all arrays. Raises ValueError for what we never write, before reading any of it."""
+    links: dict[str, object] = {}
+    group.visititems_links(links.__setitem__)
+    if not all(isinstance(link, h5py.HardLink) for link in links.values()):
+        raise ValueError("it holds a link")
+    datasets = [found for name in links if isinstance(found := group[name], h5py.Dataset)]
+    if any(each.external or each.is_virtual for each in datasets):
+        raise ValueError("its arrays lie in other files")
+    if sum(each.nbytes for each in datasets) > MOST_PACKING * group.file.id.get_filesize():
+        raise ValueError("its arrays are larger than the file")
+    total = 0
+    for dataset in datasets:
+        content = dataset[()]
+        total = zlib.crc32(
+            content if isinstance(content, bytes) else np.ravel(content).view(np.uint8).data, total
+        )
+    return total
+
+
 def _outline(value: Any, group: h5py.Group, name: str) -> Any:
     if isinstance(value, np.ndarray):
         group.create_dataset(name, data=value)
@@ -71,7 +117,11 @@ def _outline(value: Any, group: h5py.Group, name: str) -> Any:
 
 def _restore(outline: Any, expected: Any, group: h5py.Group) -> Any:
     if isinstance(expected, types.UnionType):
+        if outline is None and types.NoneType in get_args(expected):
+            return None
         expected = get_args(expected)[0]
+    if not _may_be(outline, expected):
+        raise TypeError(f"{outline!r:.40} stands for {getattr(expected, '__name__', expected)}")
     match outline:
         case {"array": name}:
             return group[name][...]
@@ -88,6 +138,14 @@ def _restore(outline: Any, expected: Any, group: h5py.Group) -> Any:
                 return expected._make(items)
             return items if get_origin(expected) is list else tuple(items)
     return outline
+
+
+def _may_be(outline: Any, expected: Any) -> bool:
+    plain: dict[Any, tuple[type, ...]] = {str: (str,), bool: (int,), int: (int,), float: (int, float)}
+    plain |= {list: (list,), tuple: (list,), dict: (dict,), np.ndarray: (dict,)}
+    return isinstance(
+        outline, dict if is_dataclass(expected) else plain.get(get_origin(expected) or expected, object)
+    )
 
 
 @cache

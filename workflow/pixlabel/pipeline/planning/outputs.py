@@ -54,7 +54,7 @@ def pruning(cache: Path, kept: Iterable[Task], after: Iterable[Task]) -> Task:
 
 
 def refuse_inputs_below(folders: Iterable[Path], inputs: Iterable[str]) -> None:
-    """Publishing replaces an experiment's `labels` and `new` whole."""
+    """Publishing replaces the files in an experiment's `labels` and `new`."""
     replaced = tuple(
         os.path.realpath(folder / name) + os.sep for folder in folders for name in ("labels", "new")
     )
@@ -83,7 +83,7 @@ def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
             "probabilities": keys.probabilities,
         }
         # A well-compressed photo holds several times the guess.
-        load = Load(sum(pixels), 4 * max(pixels))
+        load = Load(sum(pixels), 4 * max(pixels), flow.class_count)
         tasks.append(
             Task(flow.cache.folder, "label", "label:label", arguments, flow.experiment.name, load, (), needs)
         )

@@ -1,13 +1,16 @@
 """Copies from the cache to `results/`, so that what users see always matches the present configuration."""
 
-import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
-from pixlabel.io.files import PARTIAL, atomically, copy, write_text
-from pixlabel.io.own_folders import AREAS
+from pixlabel.io.files import PARTIAL, copy
+from pixlabel.io.ledger import Ledger
+from pixlabel.io.own_folders import AREAS, BATCHES
 from pixlabel.pipeline import manifest
 from pixlabel.pipeline.index import pool_of
 from pixlabel.pipeline.steps.job import Job
+
+JOURNAL = "journal.jsonl"
 
 
 def experiment(
@@ -27,39 +30,36 @@ def experiment(
     for source in new:
         copies |= _tree(Path(source), target / "new")
     copies.pop(target / "new" / AREAS, None)
-    for stale in (target / "labels", target / "new"):
-        if stale.exists():
-            shutil.rmtree(stale)
-    joined = [_join([Path(source, AREAS) for source in new], target / "new" / AREAS)] if new else []
-    job.elsewhere += joined + _copy(
-        copies | {target / "model.h5": Path(model), target / "metrics.json": Path(metrics)}
-    )
+    if new:
+        copies[target / "new" / AREAS] = _join([Path(source, AREAS) for source in new], job.folder / AREAS)
+    sound = {target / "model.h5": Path(model), target / "metrics.json": Path(metrics)}
+    _publish(job, target, copies | sound, restored=sound)
 
 
 def tree(job: Job, source: str, destination: str) -> None:
-    """Also withdraws what it published last time and no longer has, such as an old sweep's table."""
-    copies, record = _tree(Path(source), Path(destination)), job.folder / "published.txt"
-    for earlier in map(Path, record.read_text(encoding="utf-8").splitlines() if record.exists() else ()):
-        if earlier not in copies:
-            earlier.unlink(missing_ok=True)
-    write_text(record, "\n".join(map(str, copies)))
-    job.elsewhere += _copy(copies)
+    _publish(job, Path(destination), _tree(Path(source), Path(destination)))
+
+
+def _publish(job: Job, folder: Path, copies: dict[Path, Path], restored: Iterable[Path] = ()) -> None:
+    """Also withdraws what it no longer has, such as an old sweep's table. `restored` files keep no edits."""
+    ledger = Ledger(folder, job.folder / JOURNAL)
+    with ledger.locked():
+        for path in set(ledger.files) - copies.keys():
+            ledger.withdraw(path)
+        for path in restored:
+            if ledger.state(path) == "edited":
+                ledger.set_aside(path)
+        ledger.put(copies, copy)
+    job.elsewhere += copies
 
 
 def _tree(source: Path, destination: Path) -> dict[Path, Path]:
     files = [path for path in source.rglob("*") if path.is_file() and not path.name.startswith(PARTIAL)]
-    return {destination / path.relative_to(source): path for path in files}
-
-
-def _copy(copies: dict[Path, Path]) -> list[Path]:
-    for destination, source in copies.items():
-        copy(source, destination)
-    return list(copies)
+    return {destination / path.relative_to(source): path for path in files if BATCHES not in path.parts}
 
 
 def _join(tables: list[Path], destination: Path) -> Path:
     """Each shard's table starts with the same header."""
     parts = [table.read_bytes().partition(b"\r\n") for table in tables]
-    with atomically(destination) as partial:
-        partial.write_bytes(b"".join([*parts[0][:2], *(rows for *_, rows in parts)]))
+    destination.write_bytes(b"".join([*parts[0][:2], *(rows for *_, rows in parts)]))
     return destination
