@@ -7,7 +7,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/datasets.smk"  # download → survey
 include: "workflow/rules/features.smk"  # features → vocabulary → encode
 include: "workflow/rules/training.smk"  # train → calibrate → export
-include: "workflow/rules/labelling.smk"  # infer → consistency; label
+include: "workflow/rules/labelling.smk"  # infer → consistency → gather; label
 include: "workflow/rules/results.smk"  # metrics → tables, report
 include: "workflow/rules/publish.smk"
 

@@ -6,13 +6,26 @@ from importlib import import_module
 
 from pixlabel.core.process import tune_process
 
-SECTIONS = ("commands", "interfaces", "sizes", "kernels", "sparse", "scale", "planning", "papers")
+SECTIONS = (
+    "commands",
+    "interfaces",
+    "sizes",
+    "kernels",
+    "scientific",
+    "sparse",
+    "scale",
+    "planning",
+    "papers",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", default=SECTIONS[:4], help=f"of {', '.join(SECTIONS)}")
 parser.add_argument("--datasets", nargs="+", default=["msrc21", "camvid", "sstem"])
 parser.add_argument("--methods", nargs="+", default=["local_global", "textonboost", "combined", "dinov2"])
 parser.add_argument("--convpaint", default=sys.executable, help="a Python that has napari-convpaint")
+parser.add_argument("--sets", nargs="+", default=["drive", "isbi", "cracks", "alloy", "camvid"])
+parser.add_argument("--nnunet", default=sys.executable, help="a Python that has nnunetv2")
+parser.add_argument("--cores", type=int, help="for each tool of `scientific` (default: all)")
 options = parser.parse_args()
 tune_process()
 for section in options.sections:

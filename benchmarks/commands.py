@@ -23,7 +23,7 @@ def main(options: Namespace) -> None:
 
 def _rows(root: Path, options: Namespace) -> Iterator[dict[str, object]]:
     peers = {"scikit-image": [sys.executable, PEERS / "forest.py"]}
-    if "dinov2" in methods(options) and _has_convpaint(options.convpaint):
+    if "dinov2" in methods(options) and has_module(options.convpaint, "napari_convpaint"):
         peers["Convpaint"] = [options.convpaint, PEERS / "convpaint.py"]
     costs: dict[str, tuple[Cost, Cost]] = {}
     for name in (*peers, *methods(options)):
@@ -48,17 +48,21 @@ def _rows(root: Path, options: Namespace) -> Iterator[dict[str, object]]:
         yield row
 
 
-def _has_convpaint(python: str) -> bool:
-    code = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('napari_convpaint'))"
+def has_module(python: str, module: str) -> bool:
+    code = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{module}'))"
     return subprocess.run([python, "-c", code]).returncode == 0
 
 
-def _accuracy(root: Path, tool: str) -> str:
+def tally_of(root: Path, tool: str) -> Tally:
     truths = sorted((root / "test/masks").iterdir())
     pairs = (
-        (path.name, read_labels(path), read_labels(root / tool / "labels" / path.name)) for path in truths
+        (path.stem, read_labels(path), read_labels(root / tool / "labels" / path.name)) for path in truths
     )
-    scores = Tally.of(((name, confusion(true, ours, VOID)) for name, true, ours in pairs), VOID).scores()
+    return Tally.of(((name, confusion(true, ours, VOID)) for name, true, ours in pairs), VOID)
+
+
+def _accuracy(root: Path, tool: str) -> str:
+    scores = tally_of(root, tool).scores()
     return " / ".join(
         f"{100 * scores[key]:.1f}" for key in ("class_average_accuracy", "pixel_accuracy", "mean_iou")
     )

@@ -26,6 +26,7 @@ QUICK = {
     "textonboost": {"textons": 8, "rounds": 12, "candidates": 20},
     "combined": {"fisher_words": 4},
     "dinov2": {"backbone": "backbone", "head_steps": 300},
+    "unet": {"effort": 1},
     "quick": {"unmarked_samples": 2000},
     "scikit_image": {"trees": 3, "pixels_per_image": 5000},
 }

@@ -52,7 +52,17 @@ def test_what_would_be_lost_or_mixed_is_refused(label, tmp_path):
     assert "has the same name" in label("plate2", check=False).stderr
     assert "B01.png was not written by pixlabel" in label("more", "--overlays", check=False).stderr
     assert "another model's labels of A01" in label("more", model="abc", check=False).stderr
+    assert "would count it again" in label("plate1", "plate2", check=False).stderr
     assert contents(tmp_path / "out") == before
+
+
+def test_an_edited_table_is_kept_and_its_total_is_not_carried_over(label, tmp_path):
+    label("plate1")
+    with open(tmp_path / "out/areas.csv", "a") as table:
+        table.write("TOTAL,,3072\n")
+    label("more")
+    assert {image for image, _ in rows(tmp_path / "out")} == {"A01", "B01"}
+    assert "TOTAL" in (tmp_path / "out/kept/areas.csv").read_text()
 
 
 def test_another_model_replaces_all_of_an_images_results(label, tmp_path):

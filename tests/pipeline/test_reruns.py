@@ -58,6 +58,17 @@ PART_KEYS = {
             {"head_steps": 9, "pixel_samples": 999, "class_balance": 1, "memory_mb": 9, "seed": 1},
         ),
     ],
+    "method: unet": [
+        (onward("train"), {"effort": 2, "memory_mb": 9, "seed": 1}),
+        (NO_VOCABULARY | {"download"}, {"tokens": True}),
+        ({"export"}, {"backbone": "a/b", "revision": "main", "input_scale": 2, "precision": "float32"}),
+    ],
+    "method: auto": [
+        (onward("train"), {"effort": 2, "memory_mb": 9, "seed": 1, "blend": {"unet": 1}}),
+        (onward("features"), {"tokens": False}),
+        (NO_VOCABULARY | {"download"}, {"backbone": "a/b", "revision": "main"}),
+        (NO_VOCABULARY | {"download"}, {"input_scale": 2, "precision": "float32"}),
+    ],
     "method: scikit_image": [(onward("train"), {"trees": 9, "pixels_per_image": 9, "seed": 1})],
     "method: quick": [(onward("train"), {"marked_samples": 999, "unmarked_samples": 999, "seed": 1})],
     "prior: chi2": [

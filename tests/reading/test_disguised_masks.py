@@ -73,6 +73,15 @@ def test_paint_over_the_picture_stops_and_rest_settles_it(picture):
     assert "match nothing" in refusal(classes={"ground": "rest", "red": "#fe0000"})
 
 
+def test_paint_that_was_saved_as_jpeg():
+    picture = noisy(np.full((*SHAPE, 3), 90), 20)
+    mask = picture.copy()
+    mask[16:64, 16:64] = 255, 0, 0
+    pair(picture, mask, "jpg")
+    labels = truths(run(classes={"ground": "rest", "red": "#ff0000"}))["a"]
+    assert (labels == (mask != picture).any(axis=2)).mean() > 0.97
+
+
 def test_ranges():
     with_masks({"a.png": np.array([7, 40, 200], np.uint8)[BANDS]})
     found = run(classes={"low": "5-49", "high": "rest"})

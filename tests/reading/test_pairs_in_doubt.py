@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ def series(image, mask, images, masks):
         ("frame{}", "Labels{}", range(6), range(4), "leave files over"),
         ("img_{}", "mask_{}", range(1, 7), range(6), "count from different numbers"),
         ("{}", "{}", range(6), range(1, 7), "count from different numbers"),
+        ("f{}", "f{}_mask", range(1, 7), range(6), "count from different numbers"),
         ("val_{}", "train_{}", range(3), range(3), "words beside them differ"),
     ],
 )
@@ -75,6 +77,14 @@ def test_a_labelme_file_that_was_renamed_with_its_image_stays_with_it():
     assert box_rows(run()) == {"a": 4}
 
 
+def test_a_namesake_of_the_named_image_is_not_it_unless_it_is_a_copy():
+    save("images/a.png"), save("originals/a.png")
+    labelme("masks/a.json", "../originals/a.png", 4)
+    assert "No image has a mask" in refusal()
+    shutil.copy("originals/a.png", "images")
+    assert box_rows(run()) == {"a": 4}
+
+
 def test_annotations_of_other_images_are_refused():
     for number in range(2):
         save(f"images/val_{number}.png")
@@ -90,6 +100,7 @@ def test_annotations_of_other_images_are_refused():
     [
         "image,mask\n../images/a.png,../masks/2.png\n../images/b.png,../masks/1.png\n",
         '\ufeffImage; Mask\r\n\r\na.png; ..\\masks\\2.png\r\n"b.png";../masks/1.png;\r\n',
+        "mask,note,image\n../masks/2.png,,a\n../masks/1.png,late,b",
         "image\tmask\n# swapped\na\t../masks/2.png\nb\t../masks/1.png",
     ],
 )

@@ -57,6 +57,34 @@ rule consistency:
         RUN_JOB
 
 
+rule gather:
+    """With folds: take each image's labels from the fold that held it out."""
+    input:
+        job=plan.job_file,
+        images=plan.made_by("survey"),
+        labels_of_folds=plan.made_by("consistency"),
+    output:
+        labels=f"{CACHE}/gather/{{key}}/index.json",
+    log:
+        f"{CACHE}/gather/{{key}}/log.txt",
+    benchmark:
+        f"{CACHE}/gather/{{key}}/benchmark.tsv"
+    localrule: True
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "gather: {params.about}"
+    shell:
+        RUN_JOB
+
+
 rule label:
     """Label new images with the model file, as `pixlabel label` does."""
     input:

@@ -6,7 +6,7 @@ rule metrics:
     input:
         job=plan.job_file,
         masks=plan.made_by("survey"),
-        labels=plan.made_by("consistency"),
+        labels=plan.made_by("consistency", "gather"),
     output:
         metrics=f"{CACHE}/metrics/{{key}}/metrics.json",
         tallies=f"{CACHE}/metrics/{{key}}/tallies.h5",
@@ -37,7 +37,7 @@ rule tables:
         job=plan.job_file,
         datasets=plan.made_by("survey"),
         metrics=plan.made_by("metrics"),
-        labels=plan.made_by("consistency"),
+        labels=plan.made_by("consistency", "gather"),
         curves=plan.made_by("calibrate"),
         timed_jobs=plan.made_by("features", "vocabulary", "encode", "train", "infer"),
     output:
@@ -68,7 +68,7 @@ rule report:
         job=plan.job_file,
         datasets=plan.made_by("survey"),
         metrics=plan.made_by("metrics"),
-        labels=plan.made_by("consistency"),
+        labels=plan.made_by("consistency", "gather"),
         curves=plan.made_by("calibrate"),
         timed_jobs=plan.made_by("features", "vocabulary", "encode", "train", "infer"),
         tables=plan.made_by("tables"),

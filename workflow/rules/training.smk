@@ -32,7 +32,7 @@ rule train:
 
 
 rule calibrate:
-    """Adjust the classifier, then the prior, then the consistency step, to the validation images."""
+    """Adjust the classifier, then the prior, then the consistency step and the confidence, to the validation images."""
     input:
         job=plan.job_file,
         images_and_masks=plan.made_by("survey"),

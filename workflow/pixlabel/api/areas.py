@@ -20,7 +20,7 @@ HECTARE, SQUARE_MICROMETRE = 1e4, 1e-12  # in square metres
 
 class Areas(NamedTuple):
     pixels: list[int]  # of each class
-    uncertainty: float  # the share of valid pixels that the model expects to have wrong
+    uncertainty: float  # one minus the mean IoU that the model expects
     areas: list[float] | None
     unit: str
 
@@ -50,7 +50,7 @@ def write_areas(path: Path, earlier: Path, areas: Mapping[str, Areas], classes: 
     """
     renewed = set(map(spreadsheet_text, areas))
     text = earlier.read_text(encoding="utf-8", errors="replace") if earlier.exists() else ""
-    kept = [row for row in list(csv.reader(io.StringIO(text)))[1:] if row and row[0] not in renewed]
+    kept = [row for row in list(csv.reader(io.StringIO(text)))[1:] if _is_ours(row) and row[0] not in renewed]
     with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
         table = csv.writer(file)
         table.writerows([AREAS_COLUMNS, *(row + [""] * (len(AREAS_COLUMNS) - len(row)) for row in kept)])
@@ -62,3 +62,8 @@ def write_areas(path: Path, earlier: Path, areas: Mapping[str, Areas], classes: 
                 table.writerow(
                     [*texts, count, f"{count / total:.6f}", f"{image.uncertainty:.4f}", area, image.unit]
                 )
+
+
+def _is_ours(row: list[str]) -> bool:
+    """A user's own rows, such as a total, would be out of date. They stay in the copy that is kept."""
+    return len(row) > 4 and all(row[:5])

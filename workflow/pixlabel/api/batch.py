@@ -13,7 +13,7 @@ from pixlabel.api.model import Model
 from pixlabel.api.output_folder import OutputFolder, Outputs
 from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import VOID, Array, Scores, Window
+from pixlabel.core.grid import VOID, Array, Scores, Window, cells
 from pixlabel.core.scaling import at_full_size, nearest_indices
 from pixlabel.core.workload import PIXELS_AT_ONCE, map_images
 from pixlabel.io.decoding import pixel_count
@@ -24,6 +24,10 @@ from pixlabel.io.label_files import label_suffix, write_label_file
 from pixlabel.io.label_values import LabelValues
 from pixlabel.io.probability_files import WriteProbabilities, probability_suffix, probability_writer
 from pixlabel.io.sources import Source, files_of
+from pixlabel.learn.confidence import expected_tally
+from pixlabel.learn.network import softmax
+
+SAMPLED_APART = 3  # pixels, for the uncertainty
 
 
 def label_batch(model: Model, identity: str, images: Mapping[str, Source], outputs: Outputs) -> int:
@@ -81,41 +85,39 @@ def _label_one(
     """`file(kind, suffix)` says where to write."""
     geometry, labels = image.geometry, np.empty(image.shape, np.uint8)
     valid = image.working_valid()
-    errors = np.zeros(2)
+    expected = np.zeros((3, len(model.classes)))
     with ExitStack() as stack:
         if outputs.probabilities:
             path = file("probabilities", probability_suffix(geometry))
             write = stack.enter_context(probability_writer(path, geometry, model.classes))
         for tile in model.tiles(model.encode(image)):
             labels[tile.scores.window.slices()] = tile.labels
-            errors += _expected_errors(tile.unsmoothed, valid)
+            expected += _expected_tally(tile.scores, valid, model)
             if outputs.probabilities:
-                _write_probabilities(write, tile.scores, image, len(model.classes))
+                _write_probabilities(write, tile.scores, image, model)
     labels = at_full_size(labels, geometry.shape, image.valid)
     suffix = f".{outputs.format}" if outputs.format else label_suffix(geometry, values)
     write_label_file(file("labels", suffix), labels, values, geometry)
     if outputs.overlays:
         _write_overlay(file("overlays", ".png"), image.view, labels, model.colours)
-    return Areas.of(labels, len(model.classes), errors[0] / (errors[1] or 1), geometry)
+    return Areas.of(labels, len(model.classes), model.confidence.expected_error(expected), geometry)
 
 
-def _expected_errors(scores: Scores, valid: Array | None) -> tuple[float, float]:
-    """How many of a tile's valid pixels the model expects to have wrong, and how many there are."""
-    step = max(1, 5 // scores.stride)
-    values = scores.values[::step, ::step]
-    doubts = 1 - 1 / np.exp(values - values.max(axis=2, keepdims=True)).sum(axis=2)
-    share = (
-        1.0
+def _expected_tally(scores: Scores, valid: Array | None, model: Model) -> Array:
+    """From evenly spread pixels of a tile."""
+    step = cells(SAMPLED_APART, scores.stride)
+    values, apart = scores.values[::step, ::step], step * scores.stride
+    kept = (
+        values.reshape(-1, values.shape[2])
         if valid is None
-        else valid[scores.window.slices()][:: step * scores.stride, :: step * scores.stride]
+        else values[valid[scores.window.slices()][::apart, ::apart]]
     )
-    pixels = scores.window.shape[0] * scores.window.shape[1]
-    return float(np.mean(doubts * share)) * pixels, float(np.mean(share)) * pixels
+    counts = np.zeros((3, len(model.classes)))
+    counts[:, scores.classes] = expected_tally(softmax(kept / np.float32(model.confidence.temperature)))
+    return counts
 
 
-def _write_probabilities(
-    write: WriteProbabilities, scores: Scores, image: OpenImage, class_count: int
-) -> None:
+def _write_probabilities(write: WriteProbabilities, scores: Scores, image: OpenImage, model: Model) -> None:
     """One tile, at the image's full size."""
     spans, sources = [], []
     for span, small, full in zip(scores.window.slices(), image.shape, image.geometry.shape, strict=True):
@@ -124,10 +126,10 @@ def _write_probabilities(
         sources.append(source[spans[-1]] - span.start)
     window = Window(spans[0].start, spans[1].start, spans[0].stop, spans[1].stop)
     probabilities, valid = (
-        scores.probabilities(class_count),
+        scores.probabilities(len(model.classes), model.confidence.temperature),
         None if image.valid is None else image.valid[window.slices()],
     )
-    for label in range(class_count) if min(window.shape) else ():
+    for label in range(len(model.classes)) if min(window.shape) else ():
         write(window, label, probabilities[..., label][np.ix_(*sources)], valid)
 
 

@@ -16,6 +16,7 @@ from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Grid, Scores
 from pixlabel.core.protocols import Classifier, Codes, Consistency, Descriptor, Prior
+from pixlabel.core.registry import kind_of
 from pixlabel.core.scaling import at_full_size
 from pixlabel.core.tiling import Tile, decide
 from pixlabel.datasets.records import Survey
@@ -25,6 +26,7 @@ from pixlabel.io.label_values import LabelValues
 from pixlabel.io.looks import strangeness
 from pixlabel.io.reading import Familiar, Reading
 from pixlabel.io.sources import Source, as_source
+from pixlabel.learn.confidence import Confidence
 from pixlabel.parts.encoding import encode
 from pixlabel.parts.inference import scored_tiles
 
@@ -39,7 +41,6 @@ class LabelledTile(NamedTuple):
 
     scores: Scores
     labels: Array
-    unsmoothed: Scores  # before consistency sharpens the probabilities
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,26 @@ class Model:
     prior: Prior | None = field(repr=False)
     consistency: Consistency | None = field(repr=False)
     familiar: Familiar | None = field(default=None, repr=False)
+    confidence: Confidence = field(default=Confidence(), repr=False)
+    choice: str = field(default="", repr=False)  # what `auto` chose, and why
 
     @classmethod
-    def of(cls, survey: Survey, scale: float, configuration: Mapping[str, Any], **parts: Any) -> Self:
+    def of(
+        cls, survey: Survey, scale: float, configuration: Mapping[str, Any], reason: str, **parts: Any
+    ) -> Self:
         """From the parts that were fitted to a surveyed dataset."""
         described = list(survey.classes), survey.colours, survey.legend, survey.reading
-        return cls(*described, scale, json.dumps(configuration), familiar=survey.familiar, **parts)
+        if kind_of(type(blend := parts["classifier"])) == "blend":
+            reason, configuration = f"{reason} {blend.verdict}", {**configuration, "blend": blend.shares}
+            # What only the losers of the trials read need not be stored, nor computed for new images.
+            parts["encoders"] = {
+                name: each
+                for name, each in parts["encoders"].items()
+                if parts["prior"] or name in blend.reads
+            }
+        return cls(
+            *described, scale, json.dumps(configuration), familiar=survey.familiar, choice=reason, **parts
+        )
 
     def label(self, image: ImageLike, *, threads: int | None = None) -> Array:
         """(H, W) uint8 indices into `classes`, with 255 where the image has no data.
@@ -77,7 +92,9 @@ class Model:
             opened, count = self.open(image), len(self.classes)
             probabilities = np.empty((*opened.shape, count), np.float32)
             for tile in self.tiles(self.encode(opened)):
-                probabilities[tile.scores.window.slices()] = tile.scores.probabilities(count)
+                probabilities[tile.scores.window.slices()] = tile.scores.probabilities(
+                    count, self.confidence.temperature
+                )
         return at_full_size(probabilities, opened.geometry.shape, opened.valid, invalid=0)
 
     def open(self, image: ImageLike | Source) -> OpenImage:
@@ -115,7 +132,7 @@ class Model:
     def tiles(self, codes: Codes) -> Iterator[LabelledTile]:
         def label(tile: Tile, scores: Scores) -> LabelledTile:
             decided = decide(scores, self.consistency, codes, tile.core)
-            return LabelledTile(decided, decided.labels(), decide(scores, None, codes, tile.core))
+            return LabelledTile(decided, decided.labels())
 
         return scored_tiles(self.classifier, self.prior, codes, len(self.classes), then=label)
 

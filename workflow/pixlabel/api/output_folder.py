@@ -170,6 +170,17 @@ class OutputFolder:
             if path.stem not in self._images and (values := read_label_values(path)):
                 others += [path.stem] * (list(values.legend["classes"]) != list(self._classes))
                 break
+        places = (
+            {self._place(name): name for name in self._images if name not in self._records}
+            if self._records
+            else {}
+        )
+        for name, record in self._records.items():
+            if record["source"] in places and name not in self._images and self._is_labelled(name):
+                raise InputError(
+                    f"{folder} has {record['source']} as {name}, and would count it again as "
+                    f"{places[record['source']]}. {ELSEWHERE}"
+                )
         if others:
             raise InputError(
                 f"{folder} holds another model's labels of {some(others, 3)}, and the two would be mixed. "
@@ -186,7 +197,7 @@ class OutputFolder:
         ):
             raise InputError(
                 f"{labels[0]} belongs to {record['source']}, and {self._place(name)} has the same name. "
-                "Give -o a folder for each, or label both in one command."
+                "Give -o a folder for each."
             )
         # Datasets often keep their masks in a folder named labels. Ours carry a legend.
         unrecorded = not record and labels and all(map(read_label_values, labels))

@@ -1,8 +1,9 @@
 """`pixlabel.train`: from images and masks, as arrays or files, to a model."""
 
+import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -11,17 +12,21 @@ from pixlabel.api.model import Model
 from pixlabel.api.training import Training
 from pixlabel.config.dataset import Dataset, Splits
 from pixlabel.config.experiment import Experiment
+from pixlabel.config.methods.auto import Auto
 from pixlabel.config.project import parse
 from pixlabel.core.borrowing import borrowing_threads
-from pixlabel.core.errors import InputError
+from pixlabel.core.errors import DownloadError, InputError
 from pixlabel.core.problems import Problems
 from pixlabel.datasets.inventory import inventory
 from pixlabel.datasets.pairing import Pairing, pair_in_order
 from pixlabel.datasets.summary import announce
 from pixlabel.datasets.survey import pair_dataset, survey_pairs
 from pixlabel.datasets.thinning import thinned
+from pixlabel.evaluate.metrics import Tally, score_table, summarise
 from pixlabel.io.images import ImageLike
 from pixlabel.io.sources import Source, as_source, files_of
+
+log = logging.getLogger(__name__)
 
 DATASET, EXPERIMENT = "images", "model"  # their names in messages, and in the model's configuration
 DATASET_KEYS = Dataset.model_fields.keys() - {"split", "seed"}  # `seed` is that of training
@@ -34,7 +39,7 @@ Files = str | os.PathLike[str]
 def train(
     images: Sequence[ImageLike] | Files,
     masks: Sequence[ImageLike] | Files,
-    method: str = "combined",
+    method: str = "auto",
     void: Any = (),
     classes: Any = None,
     *,
@@ -46,11 +51,15 @@ def train(
     Two lists of arrays, Pillow images or paths are paired in order. A folder, a glob or a COCO file is paired
     by name, as `pixlabel train` does. `keys` are those of a dataset or an experiment, such as `scale=0.5`.
     """
-    request = Request.of(images, masks, {"method": method, "void": void, "classes": classes} | keys)
+    keys |= {"void": void, "classes": classes} | ({"method": method} if method != "auto" else {})
+    request = Request.of(images, masks, keys)
     import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which must be loaded to be held back)
 
     with TemporaryDirectory(".pixlabel") as scratch, borrowing_threads(threads):
-        return request.training(Path(scratch)).model()
+        model, score = request.train(Path(scratch))
+        if request.dataset.split.folds:
+            log.info(score_table(summarise(score(), model.classes)))
+        return model
 
 
 @dataclass(frozen=True)
@@ -68,11 +77,13 @@ class Request:
         for key in keys.keys() & {"sweep", "label", "dataset", "split", "images", "masks"}:
             raise InputError(f"{key}: `train` writes one model, and no more. Use `pixlabel run`.")
         keys = {key: _plain(value) for key, value in keys.items()}
+        folds = keys.pop("folds", None)
         images, masks = _listed(images, "images"), _listed(masks, "masks")
         by_name = _names_many(images) or _names_many(masks)
         entry = {key: keys.pop(key) for key in DATASET_KEYS if key in keys}
         paths = {"images": _paths(images, by_name), "masks": _paths(masks, by_name)}
         entry |= {key: found or "arrays" for key, found in paths.items()}
+        entry |= {"split": {"folds": folds}} if folds else {}
         config = {"datasets": {DATASET: entry}, "experiments": {EXPERIMENT: {"dataset": DATASET} | keys}}
         project, problems = parse(config), Problems()
         dataset = project.datasets[DATASET]
@@ -82,16 +93,30 @@ class Request:
             pairing = pair_dataset(dataset, problems)
         else:
             pairing = pair_in_order(_sources(images, "images"), _sources(masks, "masks"), dataset.field)
-        entry["split"] = _holding_back(len(pairing.masks))
+        entry.setdefault("split", _holding_back(len(pairing.masks)))
         dataset = dataset.model_copy(update=paths | {"split": Splits(**entry["split"])})
         return cls(config, dataset, project.experiments[0], pairing, problems)
 
-    def training(self, scratch: Path) -> Training:
+    def train(self, scratch: Path, checkpoints: Path | None = None) -> tuple[Model, Callable[[], Tally]]:
+        """The model, and a function that scores it."""
         truth, keys = scratch / "truth", self.experiment.keys
         survey = survey_pairs(self.pairing, self.dataset, truth, self.problems)
         survey = thinned(survey, truth, keys.training_images, keys.scribbles)
         announce(survey)
-        return Training(self.experiment, survey, self.dataset.scale, truth, scratch)
+
+        def run(experiment: Experiment) -> tuple[Model, Callable[[], Tally]]:
+            if (suited := experiment.suited_to(survey.profile())).reason:
+                log.info(suited.reason)
+            return Training(suited, survey, self.dataset.scale, truth, scratch, checkpoints).run()
+
+        try:
+            return run(self.experiment)
+        except DownloadError:
+            auto = self.experiment.classifier
+            if not isinstance(auto, Auto) or auto.blend or "backbone" in auto.model_fields_set:
+                raise
+            log.warning("DINOv2 could not be downloaded, so auto does without it.")
+            return run(replace(self.experiment, classifier=auto.model_copy(update={"tokens": False})))
 
 
 def _holding_back(pairs: int) -> dict[str, float]:

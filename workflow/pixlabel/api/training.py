@@ -1,33 +1,46 @@
 """The stages of training, one after another in this process. The workflow runs the same in a job each."""
 
 import logging
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pixlabel.api.model import Model
-from pixlabel.api.stages.calibration import calibrate_classifier, calibrate_prior, fit_consistency
+from pixlabel.api.stages.calibration import (
+    calibrate_classifier,
+    calibrate_prior,
+    fit_confidence,
+    fit_consistency,
+)
 from pixlabel.api.stages.examples import LabelledImages
 from pixlabel.api.stages.features import for_vocabulary, write_codes, write_sample
 from pixlabel.api.stages.fitting import fit_part
 from pixlabel.api.stages.images import Images
+from pixlabel.api.stages.out_of_fold import joined
 from pixlabel.api.stages.scoring import tally
 from pixlabel.api.stages.vocabulary import learn_vocabulary
 from pixlabel.config.experiment import Experiment
 from pixlabel.config.parts import Part
 from pixlabel.core.grid import Array
-from pixlabel.core.protocols import Descriptor
+from pixlabel.core.protocols import Descriptor, NoCheckpoints
 from pixlabel.core.registry import descriptor, part_class
 from pixlabel.core.scaling import resized_labels
 from pixlabel.core.splits import Split
-from pixlabel.core.threads import at_most_threads
+from pixlabel.core.threads import at_most_threads, thread_map
 from pixlabel.core.workload import fitting_threads, map_images
-from pixlabel.datasets.records import Sample, Survey
+from pixlabel.datasets.records import Fold, Sample, Survey
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.io import storage
+from pixlabel.io.checkpoint_files import CheckpointFiles
+from pixlabel.io.digests import digest
+from pixlabel.learn.confidence import Confidence
 
 log = logging.getLogger(__name__)
+
+FOLDS_AT_ONCE = 2  # each takes the memory of a whole training
 
 Writer = Callable[[Descriptor, Array, Sample, Path], None]
 
@@ -39,26 +52,44 @@ class Training:
     scale: float
     truth: Path  # where the survey stored it
     scratch: Path  # takes each image's codes, so that memory does not grow with the dataset
+    checkpoints: Path | None = None  # a folder that outlives a kill
 
-    def model(self) -> Model:
+    def run(self) -> tuple[Model, Callable[[], Tally]]:
+        """The model, and a function that scores it: by the folds, or else on the validation images."""
         self.experiment.check_class_count(len(self.survey.classes))
         images, encoders = self._images("train", "validation"), self._encoders(self.experiment.encoders)
         if by_folder := {self._codes[name]: encoder for name, encoder in encoders.items()}:
             log.info("· encode")
             self._write_each(images, images.samples, write_codes, by_folder)
+
+        def fit(fold: Fold) -> Model:
+            parts = self._fitted_parts(fold)
+            settings, reason = self.experiment.settings(), self.experiment.reason
+            return Model.of(self.survey, self.scale, settings, reason, encoders=encoders, **parts)
+
+        whole = Fold(tuple(self._images("train").samples), tuple(self._images("validation").samples))
         with at_most_threads(fitting_threads(max(sample.area for sample in images.samples))):
-            parts = self._fitted_parts()
-        return Model.of(self.survey, self.scale, self.experiment.settings(), encoders=encoders, **parts)
+            model, *folded = thread_map(fit, [whole, *self.survey.folds], at_most=FOLDS_AT_ONCE)
+        if not folded:
+            return model, lambda: self._tally(whole.test, [(whole, model)])
+        model = replace(model, confidence=Confidence.typical([each.confidence for each in folded]))
+        return model, lambda: self._tally(whole.train, list(zip(self.survey.folds, folded, strict=True)))
 
-    def validation_tally(self, model: Model) -> Tally:
-        images = self._images("validation")
+    def _tally(self, samples: Sequence[Sample], fitted: Sequence[tuple[Fold, Model]]) -> Tally:
+        images, holders = self._images("train", "validation"), defaultdict(list)
+        for fold, model in fitted:
+            for sample in fold.test:
+                holders[sample.name].append((sample, model))
 
-        def labels(sample: Sample) -> Array:
-            return resized_labels(
-                model.label_codes(images.codes(sample, self._codes)), (sample.height, sample.width)
+        def labels(whole: Sample) -> Array:
+            codes, shape = images.codes(whole, self._codes), (whole.height, whole.width)
+            pieces = (
+                (sample, resized_labels(model.label_codes(codes), shape))
+                for sample, model in holders[whole.name]
             )
+            return joined(pieces, self.truth)
 
-        return tally(images.samples, labels, self.truth, len(model.classes))
+        return tally(samples, labels, self.truth, len(self.survey.classes))
 
     def _encoders(self, parts: Mapping[str, Part]) -> dict[str, Descriptor]:
         training = self._images("train")
@@ -84,15 +115,27 @@ class Training:
 
         return {name: build(name, part) for name, part in parts.items()}
 
-    def _fitted_parts(self) -> dict[str, Any]:
-        training = self._labelled("train")
-        held_out = self._labelled("validation") if self._images("validation").samples else training
+    def _fitted_parts(self, fold: Fold) -> dict[str, Any]:
+        """What a fold is scored on may set its confidence, which changes no label, and nothing else."""
+        training, unseen = self._labelled(fold.train), self._labelled(fold.test or fold.train)
+        held_out = training if self.survey.folds else unseen
+        identity = [
+            [sample.content for sample in fold.train],
+            self.experiment.settings(),
+            repr(self.survey.reading),
+            self.scale,
+        ]
+        checkpoints = (
+            CheckpointFiles(self.checkpoints, digest(identity)) if self.checkpoints else NoCheckpoints()
+        )
         experiment, prior, consistency = self.experiment, None, None
 
         def trained(part: Part, stride: int | None) -> Any:
             log.info("· train: %s", part.kind)
             return self._as_stored(
-                fit_part(part_class(part.kind), part.settings, stride, training, self.survey.classes)
+                fit_part(
+                    part_class(part.kind), part.settings, stride, training, self.survey.classes, checkpoints
+                )
             )
 
         def calibrated(part: Part, stage: Callable[..., Any], *arguments: Any) -> Any:
@@ -109,12 +152,18 @@ class Training:
             consistency = calibrated(
                 part, fit_consistency, part_class(part.kind), part.settings, classifier, prior
             )
-        return {"classifier": classifier, "prior": prior, "consistency": consistency}
+        confidence = fit_confidence(classifier, prior, consistency, fold.train, unseen)
+        return {
+            "classifier": classifier,
+            "prior": prior,
+            "consistency": consistency,
+            "confidence": confidence,
+        }
 
     def _as_stored(self, part: object) -> Any:
         """Rounding depends on an array's order in memory and on a scalar's type. A file keeps neither."""
-        storage.save(self.scratch / "part.h5", part)
-        return storage.load(self.scratch / "part.h5")
+        storage.save(path := self.scratch / f"part-{threading.get_ident()}.h5", part)
+        return storage.load(path)
 
     @staticmethod
     def _write_each(
@@ -135,5 +184,6 @@ class Training:
         samples = [sample for sample in self.survey.samples if sample.split in splits]
         return Images(sorted(samples, key=lambda sample: sample.content), self.survey.reading, self.scale)
 
-    def _labelled(self, split: Split) -> LabelledImages:
-        return LabelledImages(self._images(split), self._codes, self.truth, len(self.survey.classes))
+    def _labelled(self, samples: Sequence[Sample]) -> LabelledImages:
+        images = Images(sorted(samples, key=lambda sample: sample.content), self.survey.reading, self.scale)
+        return LabelledImages(images, self._codes, self.truth, len(self.survey.classes))

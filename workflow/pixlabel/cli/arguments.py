@@ -84,10 +84,10 @@ def _train(command: ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="MODEL.h5", help="the model file to write")
     add(
         "--method",
-        default="combined",
         metavar="M",
-        help="combined (default), quick, dinov2, textonboost or local_global",
+        help="auto (default), unet, dinov2, combined, quick, textonboost or local_global",
     )
+    add("--folds", metavar="N", help="score by cross-validation, then train on everything")
     add("--group", metavar="REGEX", help="images whose names share this match are held back together")
     add("--scale", metavar="S", help="work at this size, e.g. 0.5; labels come back at full size")
     _band_options(command)
@@ -128,6 +128,7 @@ def _score(command: ArgumentParser) -> None:
     add = command.add_argument
     add("predicted", metavar="PREDICTED", help="a folder of masks, such as DIR/labels")
     add("truth", metavar="TRUTH", help="a folder of masks, or a COCO file or shapefile")
+    add("--table", metavar="FILE.csv", help="also write each image's scores to this new file")
     add("--json", action="store_true", help="print JSON with the keys of metrics.json")
     _mask_options(command)
 

@@ -1,14 +1,20 @@
 """`pixlabel score`."""
 
 import json
+import os
 from argparse import Namespace
+from pathlib import Path
 
 from pixlabel.cli.arguments import named_classes
+from pixlabel.core.errors import InputError
+from pixlabel.evaluate.image_table import write_image_scores
 from pixlabel.evaluate.metrics import Tally, confusion, score_table, summarise
 from pixlabel.evaluate.paired_masks import paired_masks
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.table and os.path.lexists(arguments.table):
+        raise InputError(f"{arguments.table} exists, and would be lost. Give --table another name.")
     classes, pairs = paired_masks(
         arguments.predicted,
         arguments.truth,
@@ -17,7 +23,10 @@ def main(arguments: Namespace) -> int:
         arguments.field,
     )
     matrices = ((name, confusion(truth, predicted, len(classes))) for name, predicted, truth in pairs)
-    summary = summarise(Tally.of(matrices, len(classes)), classes)
+    tally = Tally.of(matrices, len(classes))
+    summary = summarise(tally, classes)
+    if arguments.table:
+        write_image_scores(Path(arguments.table), {"test": tally}, list(classes))
     if arguments.json:
         print(json.dumps(summary, indent=2))
     else:

@@ -36,11 +36,12 @@ def main(arguments: Namespace) -> int:
     else:
         # Intermediates can be large, and the system's temporary folder is often small, or is memory.
         with _scratch_in(output.parent) as scratch, using_threads(arguments.cores):
-            training = request.training(scratch)
-            model = training.model()
+            checkpoints = output.with_name(f".{output.name}.checkpoints")
+            model, score = request.train(scratch, checkpoints)
             model.save(output)
-            validation = summarise(training.validation_tally(model), model.classes)
-    _print_score(validation)
+            validation = summarise(score(), model.classes)
+            shutil.rmtree(checkpoints, ignore_errors=True)
+    _print_score(validation, request.dataset.split.folds)
     print(f"Wrote {output}")
     return 0
 
@@ -62,6 +63,7 @@ def _keys(arguments: Namespace) -> dict[str, Any]:
         "classes": named_classes(arguments.classes),
         "void": arguments.void,
         "instances": arguments.instances,
+        "folds": arguments.folds,
         "group": arguments.group,
         "scale": arguments.scale,
         "channels": " ".join(arguments.channels or ()),
@@ -84,7 +86,8 @@ def _train_in(folder: Path, request: Request, output: Path, threads: int) -> Any
     with chdir(folder):
         build(request.config, threads)
     copy(folder / "results" / EXPERIMENT / "model.h5", output)
-    return json.loads((folder / "results" / EXPERIMENT / "metrics.json").read_bytes())["validation"]
+    metrics = json.loads((folder / "results" / EXPERIMENT / "metrics.json").read_bytes())
+    return metrics if request.dataset.split.folds else metrics["validation"]
 
 
 @contextmanager
@@ -119,8 +122,11 @@ def _check_output(output: Path, inputs: list[str]) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _print_score(validation: dict[str, Any]) -> None:
-    if count := validation["images"]:
+def _print_score(validation: dict[str, Any], folds: int | None) -> None:
+    if folds:
+        print("\nCross-validated score. The model was then trained on everything.")
+        print(f"\n{score_table(validation)}\n")
+    elif count := validation["images"]:
         print(f"\nValidation score, on {count} held-back image{'s' * (count > 1)}. Calibration saw them too,")
         print(f"so expect a little less on new images.\n\n{score_table(validation)}\n")
     else:

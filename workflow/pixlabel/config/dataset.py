@@ -47,6 +47,8 @@ class Splits(Settings):
     """Left out beside lists or globs: a tenth of the training images."""
     test: Selection = None
     """Left out beside lists or globs: no images."""
+    folds: int | None = Field(None, ge=2, le=100)
+    """In place of those three: cross-validation, after which the model trains on all images."""
 
     @field_validator(*SPLITS, mode="before")
     @classmethod
@@ -62,6 +64,8 @@ class Splits(Settings):
     @model_validator(mode="after")
     def _add_up(self) -> Self:
         given = self._given_shares()
+        if self.folds and (given or self.named()):
+            raise ValueError("`folds` holds out every image in turn, so leave train, validation and test out")
         total = sum(given.values())
         if total > 1.011 or (len(given) == len(SPLITS) and total < 0.989):
             raise ValueError(f"the shares add up to {total:g}. Make them add up to 1")
@@ -84,7 +88,9 @@ class Splits(Settings):
         """The shares for validation and test, out of the images that would otherwise train."""
         given, named = self._given_shares(), self.named()
         rest = max(1 - sum(given.values()), 0)
-        if named:
+        if self.folds:
+            validation = test = 0.0
+        elif named:
             validation, test = DEFAULT_SHARES["validation"], 0.0
         elif "train" not in given:
             validation, test = DEFAULT_SHARES["validation"], DEFAULT_SHARES["test"]
@@ -110,7 +116,7 @@ class Dataset(Settings):
     instances: bool = False
     """The masks number their objects. The classes are then `background`, for 0, and `object`."""
     split: Splits = Splits(train=0.6, validation=0.1, test=0.3)
-    """For `train`, `validation` and `test`: a share, a list file or a glob."""
+    """For `train`, `validation` and `test`: a share, a list file or a glob. Or `{folds: 5}`."""
     group: str | None = None
     """A regular expression. Images whose names share its match stay in one split."""
     scale: float = Field(default=1.0, gt=0, le=8)

@@ -3,12 +3,13 @@
 import itertools
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import Field, field_validator
 
+from pixlabel.config.methods.auto import SPARSE, Auto, Profile, Shortlisted
 from pixlabel.config.methods.catalogue import CHOICES, CONSISTENCIES, METHODS, PRIORS
 from pixlabel.config.parts import Choice, Part
 from pixlabel.config.settings import Settings
@@ -24,8 +25,8 @@ class ExperimentKeys(Settings):
 
     dataset: str = Field(coerce_numbers_to_str=True)
     """A name from `datasets`, or `demo`, `msrc21` or `msrc9`."""
-    method: str = "combined"
-    """`local_global`, `textonboost`, `combined`, `dinov2`, `quick`, or the peer `scikit_image`."""
+    method: str = "auto"
+    """`auto`, `unet`, `dinov2`, `combined`, `quick`, `local_global`, `textonboost` or `scikit_image`."""
     prior: str | None = None
     """`none`, `chi2` or `scene`, in place of the method's own."""
     consistency: str | None = None
@@ -67,6 +68,31 @@ class Experiment:
     prior: Choice | None
     consistency: Choice | None
     sweep: tuple[str, dict[str, Any]] | None = None  # the entry that it came from, and its values
+    entry: Mapping[str, Any] = field(default_factory=dict)  # as the user wrote it
+    reason: str = ""  # what `auto` made of the survey
+
+    def suited_to(self, profile: Profile) -> "Experiment":
+        """For `auto`: as the one method that suits the training images, or with the candidates to try."""
+        if not isinstance(auto := self.classifier, Auto):
+            return self
+        candidates, why = auto.shortlist(profile)
+        if len(candidates) > 1 or auto.blend:
+            shortlisted = Shortlisted.model_construct(
+                **dict(auto), candidates=candidates, sparse=profile.labelled_share < SPARSE
+            )
+            return replace(self, classifier=shortlisted, reason=f"auto tries {', '.join(candidates)}: {why}.")
+        method = METHODS[candidates[0]]
+        prior = self.keys.prior if "prior" in self.entry else method.prior
+        smoothing = self.keys.consistency if "consistency" in self.entry else method.consistency
+        kinds: Iterable[Any] = filter(
+            None, (ExperimentKeys, method.classifier, PRIORS[str(prior)], CONSISTENCIES[str(smoothing)])
+        )
+        entry = {key: value for kind in kinds for key, value in _share(self.entry, kind).items()}
+        chosen = _experiment(self.name, entry | {"method": candidates[0]}, "")
+        reason = f"auto chose `method: {candidates[0]}`: {why}."
+        return replace(
+            chosen, keys=chosen.keys.model_copy(update={"method": "auto"}), sweep=self.sweep, reason=reason
+        )
 
     @property
     def choices(self) -> list[Choice]:
@@ -97,7 +123,7 @@ class Experiment:
         """Every key that decides the model, with its value."""
         settings = self.keys.model_dump(mode="json", exclude={"label", "overlays", "probabilities"})
         for choice in self.choices:
-            settings |= choice.model_dump(mode="json")
+            settings |= choice.model_dump(mode="json", exclude={"candidates", "sparse"})
         return settings
 
 
@@ -125,6 +151,8 @@ def expand(name: str, entry: Mapping[str, Any]) -> list[Experiment]:
 def _experiment(name: str, entry: dict[str, Any], where: str) -> Experiment:
     if "dataset" not in entry:
         _refuse_unknown_keys(entry, [ExperimentKeys, *CHOICES.values()], where)
+    if "method" not in entry and _only_combined_has(entry):
+        entry = entry | {"method": "combined"}
     keys = validated(ExperimentKeys, _share(entry, ExperimentKeys), where)
     method = METHODS[keys.method]
     prior, consistency = keys.prior or method.prior, keys.consistency or method.consistency
@@ -137,7 +165,17 @@ def _experiment(name: str, entry: dict[str, Any], where: str) -> Experiment:
         with problems.gathering(BAD_KEYS):
             choices.append(kind and validated(kind, _share(entry, kind), where))
     problems.raise_if_any()
-    return Experiment(name, keys.model_copy(update={"prior": prior, "consistency": consistency}), *choices)
+    return Experiment(
+        name, keys.model_copy(update={"prior": prior, "consistency": consistency}), *choices, entry=entry
+    )  # type: ignore[misc]
+
+
+def _only_combined_has(entry: Mapping[str, Any]) -> bool:
+    """A key of its own chooses it."""
+    lines = ["method: combined"] + ["prior: scene"] * ("prior" not in entry)
+    return any(
+        key in CHOICES[line].model_fields and key not in Auto.model_fields for line in lines for key in entry
+    )
 
 
 def _share(keys: Mapping[str, Any], model: type[Settings]) -> dict[str, Any]:

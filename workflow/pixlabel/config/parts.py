@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, Self
 
 from pixlabel.config.settings import Budgeted, Settings
@@ -17,6 +17,10 @@ class Needs:
     threads: int = 8  # the most that it keeps busy
     memory_mb: int = 1000  # with its libraries and weights
     fitting_mb: int = 3000  # the most that its samples add while it is fitted
+    minutes: float = 0  # that fitting may take, however small the images
+
+    def with_effort(self, effort: float | None) -> Self:
+        return replace(self, minutes=self.minutes * (effort or 1))
 
     @classmethod
     def within(cls, budget: Budgeted, *, threads: int) -> Self:
@@ -35,6 +39,7 @@ class Needs:
             max(needs.threads for needs in each),
             max(needs.memory_mb for needs in each),
             max(needs.fitting_mb for needs in each),
+            max(needs.minutes for needs in each),
         )
 
 

@@ -77,6 +77,12 @@ COMPARISON = [
     ),
 ]
 
+SCIENTIFIC_SETS = ("drive", "isbi", "cracks", "alloy", "camvid_all")
+SCIENTIFIC = {
+    dataset: [_default(dataset, method) for method in ("scikit_image", "combined", "dinov2", "auto")]
+    for dataset in (*SCIENTIFIC_SETS, "msrc21")
+}
+
 # Within each method, gains are counted from its first row.
 PARTS = [
     _msrc21("local_global", "alone", prior="none", consistency="none"),
@@ -134,6 +140,22 @@ _SSTEM = {
     "split": {"train": 0.57, "validation": 0.14, "test": 0.29},
 }
 
+
+def _in_two_folders(name: str) -> Entry:
+    return {
+        **{
+            kind: [f"{{data}}/{name}/{split}/{kind}" for split in ("train", "test")]
+            for kind in ("images", "masks")
+        },
+        "void": [255] if name == "drive" else [],
+        "split": {"test": f"{{data}}/{name}/test/images"},
+    }
+
+
+_SCIENTIFIC = {name: _in_two_folders(name) for name in SCIENTIFIC_SETS[:-1]} | {
+    "camvid_all": _CAMVID | {"split": {"test": "{data}/camvid/test/*"}}
+}
+
 STUDIES = {
     "papers": Study(
         experiments=dict([*OMIYA.values(), *MA.values(), MA_TEXTONS]),
@@ -149,8 +171,10 @@ STUDIES = {
         outputs=_outputs(["ma_splits"], []),
     ),
     "comparison": Study(
-        experiments=dict(COMPARISON + PARTS + TRAINING_SIZE),
-        datasets={"camvid": _CAMVID, "sstem": _SSTEM},
-        outputs=_outputs(["comparison", "parts", "training_size"], ["training_size"]),
+        experiments=dict(
+            [*(row for rows in SCIENTIFIC.values() for row in rows), *COMPARISON, *PARTS, *TRAINING_SIZE]
+        ),
+        datasets={"camvid": _CAMVID, "sstem": _SSTEM} | _SCIENTIFIC,
+        outputs=_outputs(["default_method", "comparison", "parts", "training_size"], ["training_size"]),
     ),
 }

@@ -3,3 +3,7 @@
 
 class InputError(Exception):
     """Something the user can mend. The message names the file or key, the cause and what to do."""
+
+
+class DownloadError(InputError):
+    """Pretrained weights could not be fetched."""

@@ -105,8 +105,8 @@ class Scores:
     def labels(self) -> Array:
         return self.per_pixel(self.classes.astype(np.uint8)[self.values.argmax(axis=2)])
 
-    def probabilities(self, class_count: int) -> Array:
-        odds = np.exp(self.values - self.values.max(axis=2, keepdims=True))
+    def probabilities(self, class_count: int, temperature: float = 1.0) -> Array:
+        odds = np.exp((self.values - self.values.max(axis=2, keepdims=True)) / np.float32(temperature))
         probabilities = np.zeros((*odds.shape[:2], class_count), np.float32)
         probabilities[..., self.classes] = odds / odds.sum(axis=2, keepdims=True)
         return self.per_pixel(probabilities)

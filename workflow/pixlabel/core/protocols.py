@@ -7,12 +7,13 @@ Descriptors get an (H, W, 3) uint8 RGB view, of any size from 1×1. `Codes` also
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from pixlabel.core.grid import Array, Grid, Scores, Window
+from pixlabel.core.lazy import Lazy
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,38 @@ class ScoredExample(Example):
     scores: Scores
 
 
+class Checkpoints(Protocol):
+    """Where a long fit keeps its state, to go on after a kill."""
+
+    def load(self, name: str) -> dict[str, Array] | None: ...
+
+    def save(self, name: str, arrays: dict[str, Array]) -> None: ...
+
+
+class NoCheckpoints:
+    def load(self, name: str) -> None:
+        return None
+
+    def save(self, name: str, arrays: dict[str, Array]) -> None:
+        pass
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     examples: Sequence[Example]  # read from disk on each access: take what is needed, and let go
     class_pixels: Array  # (examples, classes): labelled pixels. A class may have none at all.
     pixels: Array  # (examples,): the area of each window
+    groups: Sequence[str] = ()  # examples of one image or `group` share theirs. Left out: each has its own.
+    checkpoints: Checkpoints = field(default_factory=NoCheckpoints)
+
+    def only(self, chosen: Array) -> "TrainingSet":
+        return TrainingSet(
+            Lazy(len(chosen), lambda index: self.examples[chosen[index]]),
+            self.class_pixels[chosen],
+            self.pixels[chosen],
+            [self.groups[index] for index in chosen] if self.groups else (),
+            self.checkpoints,
+        )
 
     @property
     def class_count(self) -> int:

@@ -25,6 +25,8 @@ PARTS = CUES | {
     "context_network": "parts.classifiers.context_network:ContextNetwork",
     "patch_network": "parts.classifiers.patch_network:PatchNetwork",
     "filter_network": "parts.classifiers.filter_network:FilterNetwork",
+    "unet": "parts.classifiers.unet:Unet",
+    "blend": "parts.classifiers.blend:Blend",
     "forest": "parts.classifiers.forest:Forest",
     "global_svm": "parts.priors.global_svm:GlobalSvm",
     "scene_prior": "parts.priors.scene_prior:ScenePrior",

@@ -1,6 +1,8 @@
 """Which masks may belong to each image. Names decide, or failing those a number that leaves nothing over."""
 
+import filecmp
 import os
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -17,11 +19,17 @@ class Matches(NamedTuple):
     doubt: str = ""  # why they must not be used
 
 
-def match(images: list[str], masks: Sequence[MaskSource]) -> Matches:
-    """A file that names its image decides. The other masks share the other images."""
+def match(images: list[str], masks: Sequence[MaskSource], *, stand_ins: bool = False) -> Matches:
+    """A file that names its image decides. The other masks share the other images.
+
+    `stand_ins`, such as predictions, are only named after the images.
+    """
     naming = [place for place, mask in enumerate(masks) if mask.names_image]
     others = [place for place, mask in enumerate(masks) if not mask.names_image]
-    found = [[naming[mask] for mask in own] for own in _as_named(images, [masks[place] for place in naming])]
+    found = [
+        [naming[mask] for mask in own]
+        for own in _as_named(images, [masks[place] for place in naming], stand_ins)
+    ]
     left = [image for image, own in enumerate(found) if not own]
     rest = _by_file_names([images[image] for image in left], [masks[place].path for place in others])
     for image, own in zip(left, rest.found, strict=True):
@@ -29,7 +37,7 @@ def match(images: list[str], masks: Sequence[MaskSource]) -> Matches:
     return Matches(found, rest.doubt)
 
 
-def _as_named(images: list[str], masks: Sequence[MaskSource]) -> Found:
+def _as_named(images: list[str], masks: Sequence[MaskSource], stand_ins: bool) -> Found:
     """By the whole path where that leads to an image, and else by the file's name, since datasets move."""
     found: Found = [[] for _ in images]
     if not images or not masks:
@@ -39,11 +47,24 @@ def _as_named(images: list[str], masks: Sequence[MaskSource]) -> Found:
     stems = list(map(plain_stem, images)), [plain_stem(mask.names_image or "") for mask in masks]
     exact = [places.get(os.path.abspath(mask.names_image or "")) for mask in masks]
     for image, own in enumerate(_equal(*stems, name_rules.folders(images, paths))):
-        found[image] += [mask for mask in own if exact[mask] is None]
+        moved = (mask for mask in own if exact[mask] is None)
+        found[image] += [mask for mask in moved if stand_ins or not _is_another(masks[mask], images[image])]
     for mask, owner in enumerate(exact):
         if owner is not None:
             found[owner].append(mask)
     return found
+
+
+def _is_another(mask: MaskSource, image: str) -> bool:
+    """Whether the file that the mask names is still there, and is not a copy of this one of the same name."""
+    named = mask.names_image or ""
+    alike = os.path.basename(named) == os.path.basename(image)
+    return (
+        alike
+        and os.path.isfile(named)
+        and os.path.isfile(image)
+        and not filecmp.cmp(named, image, shallow=False)
+    )
 
 
 def _by_file_names(images: list[str], masks: list[str]) -> Matches:
@@ -96,8 +117,14 @@ def _claimed(found: Found) -> int:
 
 
 def _count_from_different_starts(images: list[str], masks: list[str]) -> bool:
-    """Bare numbers, of which one side has one more at its start, and the other more at its end."""
-    if not all(name.isdecimal() for name in images + masks):
+    """One numbered series, of which the sides overlap in all but their ends."""
+    if len({re.sub(r"\d+", "0", name, count=1) for name in images + masks}) > 1 or not re.search(
+        r"\d", images[0]
+    ):
         return False
-    earlier, later = sorted(sorted(map(int, side)) for side in (images, masks))
-    return earlier[0] + 1 == later[0] and earlier[-1] < later[-1]
+    earlier, later = sorted(
+        sorted(int(re.findall(r"\d+", name)[0]) for name in side) for side in (images, masks)
+    )
+    if images[0].isdecimal():
+        return earlier[0] + 1 == later[0] and earlier[-1] < later[-1]
+    return len(earlier) > 2 and [number + 1 for number in earlier] == later

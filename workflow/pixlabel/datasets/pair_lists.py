@@ -10,8 +10,6 @@ from contextlib import suppress
 from pixlabel.core.errors import InputError
 from pixlabel.io.text import read_text
 
-_HEADER = re.compile(r'\W*image"?\s*([,;\t])\s*"?mask\W*$', re.IGNORECASE)
-
 
 def is_pair_list(path: str) -> bool:
     """Its header tells it from a mask that is a matrix of numbers."""
@@ -25,22 +23,25 @@ def is_pair_list(path: str) -> bool:
 
 def read_pairs(path: str) -> list[tuple[str, str]]:
     """Each image and its mask. Relative paths start at the list's folder."""
+    folder = os.path.dirname(path)
     lines = read_text(path, "a list of pairs").lstrip().splitlines()
-    if not (header := _HEADER.match(lines[0])):
-        raise InputError(f"{path} must start with the line `image,mask`.")
-    pairs, rows = [], csv.reader(lines[1:], delimiter=header[1], skipinitialspace=True)
+    delimiter = max(",;\t", key=lines[0].count)
+    pairs, rows = [], csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
+        header = [cell.strip().lower() for cell in next(rows)]
+        if not {"image", "mask"} <= set(header):
+            raise csv.Error("name the columns `image` and `mask`")
         for row in rows:
-            cells = [cell.strip().replace("\\", "/") for cell in row if cell.strip()]
-            if len(cells) == 2:
-                image, mask = (
-                    os.path.join(os.path.dirname(path), os.path.expanduser(cell)) for cell in cells
-                )
-                pairs.append((image, mask))
-            elif cells and not cells[0].startswith("#"):
-                raise csv.Error("give an image and its mask, and quote a name that holds a comma")
+            cells = dict(zip(header, (cell.strip().replace("\\", "/") for cell in row), strict=False))
+            if "".join(row[len(header) :]).strip():
+                raise csv.Error("there are more cells than columns. Quote a name that holds a comma")
+            if cells.get("image") and cells.get("mask"):
+                image, mask = (os.path.expanduser(cells[column]) for column in ("image", "mask"))
+                pairs.append((os.path.join(folder, image), os.path.join(folder, mask)))
+            elif any(cells.values()) and not row[0].startswith("#"):
+                raise csv.Error("give an image and its mask")
     except csv.Error as error:
-        raise InputError(f"{path}, line {rows.line_num + 1}: {error}.") from None
+        raise InputError(f"{path}, line {rows.line_num}: {error}.") from None
     if not pairs:
         raise InputError(f"{path} lists no pairs. Add a line such as `images/a.png,masks/b.png`.")
     return list(dict.fromkeys(pairs))

@@ -42,7 +42,7 @@ def pair(
 ) -> Pairing:
     """`apart` are files that may lie among the masks but are none, such as split lists."""
     found = find_files(images, IMAGE_TYPES, "images"), list(find_files(masks, MASK_TYPES, "masks"))
-    return pair_files(*divide(*found, apart), problems, field, listed_pairs(masks), join_bands=True)
+    return pair_files(*divide(*found, apart), problems, field, listed_pairs(masks))
 
 
 def pair_files(
@@ -52,12 +52,12 @@ def pair_files(
     field: str | None = None,
     listed: Sequence[tuple[str, str]] = (),
     *,
-    join_bands: bool = False,
+    predictions: bool = False,
 ) -> Pairing:
     """`listed` are the images and masks that a list of pairs names."""
     sources = _sources(mask_paths, listed, set(map(plain_stem, image_files)), field, problems)
-    matches, doubt = _matches(image_files, sources)
-    joined = _joined_bands(image_files, {} if doubt else matches, sources) if join_bands else {}
+    matches, doubt = _matches(image_files, sources, predictions)
+    joined = _joined_bands(image_files, {} if doubt else matches, sources) if not predictions else {}
     if joined:
         parts = {file for _, files in joined.values() for file in files}
         image_files = {path: below for path, below in image_files.items() if path not in parts}
@@ -83,7 +83,8 @@ def pair_files(
         titles = some(sources[mask].title for mask in found)
         if len(found) > 1:
             problems.add(
-                "unclear pairs", f"{path} has several masks: {titles}. Choose with a glob. {_WAY_OUT}"
+                "unclear pairs",
+                f"{path} has several masks: {titles}. Keep one, by a glob or in a list of pairs.",
             )
         elif found and claims[found[0]] > 1:
             problems.add(
@@ -155,8 +156,10 @@ def _sources(
     return sources
 
 
-def _matches(images: Mapping[str, str], sources: Sequence[MaskSource]) -> tuple[dict[str, list[int]], str]:
-    found, doubt = match(list(images), sources)
+def _matches(
+    images: Mapping[str, str], sources: Sequence[MaskSource], stand_ins: bool = False
+) -> tuple[dict[str, list[int]], str]:
+    found, doubt = match(list(images), sources, stand_ins=stand_ins)
     return dict(zip(images, found, strict=True)), doubt
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from pixlabel.config.methods.auto import Profile
 from pixlabel.core.colours import Colour
 from pixlabel.core.splits import Split
 from pixlabel.io.reading import Familiar, Reading
@@ -23,6 +25,8 @@ class Sample:
     pixel_size: float | None = None  # in metres
     has_gaps: bool = False  # pixels without data
     label_suffix: str = ".png"
+    group: str = ""  # shared by images that must be held out together, if there are several
+    region_digest: str = ""  # like `labels_digest`: 1 where a fold holds out a part of the image
 
     @property
     def area(self) -> int:
@@ -44,6 +48,11 @@ class Sample:
         return Path(folder, f"{self.labels_digest}.png")
 
 
+class Fold(NamedTuple):
+    train: tuple[Sample, ...]
+    test: tuple[Sample, ...]
+
+
 @dataclass(frozen=True)
 class Survey:
     classes: tuple[str, ...]
@@ -53,3 +62,11 @@ class Survey:
     notes: tuple[str, ...]  # what was left out, duplicates, mask noise, classes missing from a split
     legend: str = ""  # JSON: the mask values behind each class, for the label files
     familiar: Familiar | None = None
+    folds: tuple[Fold, ...] = ()  # then all `samples` train the model
+
+    def profile(self) -> Profile:
+        training = [sample for sample in self.samples if sample.split == "train"]
+        labelled = sum(sum(sample.class_pixels) for sample in training)
+        return Profile(
+            len(training), labelled / sum(sample.area for sample in training), self.reading.bands or 3
+        )

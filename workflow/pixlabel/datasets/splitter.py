@@ -45,6 +45,31 @@ def divide(
     return {name: unit.split for unit in units for name in unit.names}
 
 
+def deal(members: Sequence[Member], count: int, seed: int) -> dict[str, int]:
+    """Each member's fold. Those with rare classes go first, each to the fold that has least of its rarest."""
+    units = _ranked_units(members, seed, by_pixels=True)
+    holders = Counter(label for unit in units for label in unit.classes)
+    rarest = {unit: min(unit.classes, key=lambda label: (holders[label], label)) for unit in units}
+    sizes, held = [0] * min(count, len(units)), Counter[tuple[int, int]]()
+    folds: dict[str, int] = {}
+    for unit in sorted(units, key=lambda unit: (-len(unit.names), holders[rarest[unit]])):
+        open_folds = [fold for fold, size in enumerate(sizes) if size == min(sizes)]
+        fold = min(open_folds, key=lambda fold: held[fold, rarest[unit]])
+        sizes[fold] += len(unit.names)
+        held.update((fold, label) for label in unit.classes)
+        folds |= dict.fromkeys(unit.names, fold)
+    return folds
+
+
+def shared_groups(members: Sequence[Member]) -> dict[str, str]:
+    """For those that must stay with others: a name for them all, which depends on their pixels alone."""
+    pictures = {member.name: member.picture for member in members}
+    units = [unit.names for unit in _ranked_units(members, 0, by_pixels=True) if len(unit.names) > 1]
+    return {
+        name: first for names in units for first in [min(map(pictures.__getitem__, names))] for name in names
+    }
+
+
 def _ranked_units(members: Sequence[Member], seed: int, by_pixels: bool) -> list[_Unit]:
     parents: dict[Hashable, Hashable] = {}
 

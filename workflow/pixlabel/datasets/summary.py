@@ -36,6 +36,7 @@ def summary(survey: Survey) -> str:
     lines.append(
         f"  {'(void)':{width}}  {1 - sum(sum(sample.class_pixels) for sample in samples) / area:7.2%}"
     )
+    lines += [f"They are scored by {len(survey.folds)} folds."] if survey.folds else []
     lines += _how_images_are_read(reading)
     return "\n".join(lines)
 

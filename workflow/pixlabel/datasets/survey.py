@@ -1,9 +1,8 @@
 """Read and check a whole dataset once, and leave its truth in one clean form."""
 
-import hashlib
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from pixlabel.core.threads import thread_map
 from pixlabel.datasets import notes
 from pixlabel.datasets.choice_of_reading import choose_reading
 from pixlabel.datasets.disguises import Pair, disguises
+from pixlabel.datasets.folds import with_folds
 from pixlabel.datasets.inspection import ImageFacts, inspect
 from pixlabel.datasets.inventory import find_class_lists
 from pixlabel.datasets.masks.census import Census
@@ -29,12 +29,12 @@ from pixlabel.datasets.masks.palette import class_colours
 from pixlabel.datasets.pairing import Pairing, pair
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.datasets.split_lists import named_splits
-from pixlabel.datasets.splitter import Member, divide
+from pixlabel.datasets.splitter import Member, divide, shared_groups
 from pixlabel.io.bands import Bands
 from pixlabel.io.decoding import pixel_count
 from pixlabel.io.digests import digest
 from pixlabel.io.formats import companions
-from pixlabel.io.label_files import is_intact, label_suffix, write_labels
+from pixlabel.io.label_files import label_suffix, store_labels
 from pixlabel.io.label_values import LabelValues
 from pixlabel.io.looks import familiar_with
 from pixlabel.io.reading import Reading
@@ -112,8 +112,12 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     training = [name for name, split in splits.items() if split == "train"]
     _check_learnable(training, legend, gaps=any(image.has_gaps for image in images.values()))
     values = LabelValues.of(legend.to_json(), colours)
+    shared = shared_groups(members)
     samples = tuple(
-        _sample(name, pairing.images[name], images[name], truths[name], splits[name], values, by_pixels)
+        replace(
+            _sample(name, pairing.images[name], images[name], truths[name], splits[name], values, by_pixels),
+            group=shared.get(name, ""),
+        )
         for name in pairing.images
         if name in splits
     )
@@ -142,7 +146,10 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
             {name: looks[name] for name in sorted(splits) if splits[name] != "train"}, familiar, reading
         ),
     )
-    return Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json(), familiar)
+    found = Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json(), familiar)
+    return (
+        with_folds(found, members, dataset.split.folds, dataset.seed, truth) if dataset.split.folds else found
+    )
 
 
 def _refuse_disguises(pairing: Pairing, reading: Reading, census: Census, legend: Legend) -> None:
@@ -204,11 +211,8 @@ def _store_truth(
     if valid is not None:
         counts -= np.bincount(labels[~valid], minlength=VOID + 1)
         labels[~valid] = VOID
-    content = hashlib.sha256(repr(labels.shape).encode())
-    content.update(labels.data)
-    name, class_pixels = content.hexdigest()[:32], counts[: len(colours)]
-    if class_pixels.any() and not is_intact(folder / f"{name}.png"):
-        write_labels(folder / f"{name}.png", labels, colours)
+    class_pixels = counts[: len(colours)]
+    name = store_labels(folder, labels, colours) if class_pixels.any() else ""
     return _Truth(name, tuple(class_pixels.tolist()), noise)
 
 

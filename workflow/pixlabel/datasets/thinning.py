@@ -1,22 +1,23 @@
 """Less to learn from than a dataset has: fewer images, or scribbles in place of masks."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.threads import thread_map
 from pixlabel.datasets.records import Sample, Survey
-from pixlabel.io.digests import LENGTH
-from pixlabel.io.label_files import read_labels, write_labels
+from pixlabel.io.label_files import read_labels, store_labels
 from pixlabel.learn.budget import taking_turns
 
 STROKE_SPACING = 48
 
 
 def thinned(survey: Survey, truth: Path, training_images: int | None, scribbles: bool) -> Survey:
+    if survey.folds and (training_images or scribbles):
+        raise InputError("`training_images` and `scribbles` need a test split, and not `folds`.")
     survey = with_fewer_images(survey, training_images) if training_images else survey
     return with_scribbles(survey, truth) if scribbles else survey
 
@@ -33,8 +34,7 @@ def with_scribbles(survey: Survey, truth: Path) -> Survey:
         if sample.split == "test":
             return sample
         labels = strokes(read_labels(sample.truth_file(truth)))
-        name = hashlib.sha256(sample.labels_digest.encode() + labels.tobytes()).hexdigest()[:LENGTH]
-        write_labels(truth / f"{name}.png", labels, survey.colours)
+        name = store_labels(truth, labels, survey.colours)
         counts = np.bincount(labels[labels != VOID], minlength=len(survey.classes))
         return replace(sample, labels_digest=name, class_pixels=tuple(counts.tolist()))
 

@@ -13,6 +13,7 @@ METRICS = {
     "class_average_accuracy": "Class average",
     "mean_iou": "Mean IoU",
 }
+ALL_METRICS = METRICS | {"mean_dice": "Mean Dice", "kappa": "Cohen's kappa"}  # tables keep to the first three
 
 _PIXELS_AT_ONCE = 1 << 18  # bincount widens each pixel to 8 bytes
 _RESAMPLES = 1000
@@ -61,19 +62,25 @@ class Tally:
         correct, true, predicted = np.array(counts, np.uint32).reshape(-1, 3, class_count).swapaxes(0, 1)
         return cls(tuple(names), total, correct, true, predicted)
 
-    def scores(self) -> dict[str, float]:
-        """Each of `METRICS`, or NaN where no pixel is labelled."""
-        return {metric: float(value) for metric, value in _scores(*self._totals()).items()}
+    def scores(self, metrics: Iterable[str] = METRICS) -> dict[str, float]:
+        """NaN where no pixel is labelled."""
+        scores = _scores(*self._totals())
+        return {metric: float(scores[metric]) for metric in metrics}
+
+    def image_scores(self) -> tuple[dict[str, Array], Array]:
+        """`ALL_METRICS` of each image, and its (images, classes) IoU."""
+        counts = [each.astype(np.int64) for each in (self.correct, self.true, self.predicted)]
+        return _scores(*counts), _class_scores(*counts)["iou"]
 
     def class_scores(self) -> dict[str, Array]:
-        """Accuracy (recall), precision and IoU of each class, or NaN where the truth lacks it."""
+        """Accuracy (recall), precision, IoU and Dice of each class, or NaN where the truth lacks it."""
         return _class_scores(*self._totals())
 
     def image_accuracies(self) -> Array:
         return _ratio(self.correct.sum(axis=1), self.true.sum(axis=1))
 
     def intervals(self) -> dict[str, tuple[float, float]]:
-        """95% percentile bootstrap intervals of `METRICS`, or NaN with fewer than two labelled images.
+        """95% percentile bootstrap intervals of `ALL_METRICS`, or NaN with fewer than two labelled images.
 
         Images are resampled, because the pixels of one image are far from independent. Past a few hundred,
         they are dealt into random batches first, which leaves the variance of every sum as it is.
@@ -81,7 +88,7 @@ class Tally:
         random = np.random.default_rng(0)
         images = random.permutation(np.flatnonzero(self.true.any(axis=1)))
         if len(images) < 2:
-            return dict.fromkeys(METRICS, (np.nan, np.nan))
+            return dict.fromkeys(ALL_METRICS, (np.nan, np.nan))
         batches = min(len(images), _MOST_BATCHES)
         starts = np.arange(batches) * len(images) // batches
         draws = random.multinomial(batches, np.full(batches, 1 / batches), _RESAMPLES).astype(np.float64)
@@ -103,7 +110,7 @@ def summarise(tally: Tally, classes: Sequence[str]) -> dict[str, Any]:
     class_scores = tally.class_scores()
     pixels = tally.confusion.sum(axis=1)
     return {
-        **{metric: _or_none(value) for metric, value in tally.scores().items()},
+        **{metric: _or_none(value) for metric, value in tally.scores(ALL_METRICS).items()},
         "intervals": {
             metric: None if np.isnan(low) else [low, high]
             for metric, (low, high) in tally.intervals().items()
@@ -120,17 +127,17 @@ def summarise(tally: Tally, classes: Sequence[str]) -> dict[str, Any]:
 
 def score_table(summary: Mapping[str, Any]) -> str:
     """A summary as plain text, in percent."""
-    width = max(map(len, [*summary["classes"], *METRICS.values()]))
+    width = max(map(len, [*summary["classes"], *ALL_METRICS.values()]))
 
     def line(name: str, *cells: str) -> str:
         return (name.ljust(width) + "".join(cell.rjust(11) for cell in cells)).rstrip()
 
-    lines = [line("Class", "Accuracy", "Precision", "IoU", "Pixels")]
+    lines = [line("Class", "Accuracy", "Precision", "IoU", "Dice", "Pixels")]
     for name, scores in summary["per_class"].items():
-        shares = (_percent(scores[score]) for score in ("accuracy", "precision", "iou"))
+        shares = (_percent(scores[score]) for score in ("accuracy", "precision", "iou", "dice"))
         lines.append(line(name, *shares, f" {scores['pixels']:,}"))
     lines.append("")
-    for metric, title in METRICS.items():
+    for metric, title in ALL_METRICS.items():
         interval = summary["intervals"][metric]
         spread = f"  (95% interval {_percent(interval[0])} to {_percent(interval[1])})" if interval else ""
         lines.append(line(title, _percent(summary[metric])) + spread)
@@ -143,17 +150,21 @@ def _class_scores(correct: Array, true: Array, predicted: Array) -> dict[str, Ar
         "accuracy": _ratio(correct, true),
         "precision": _ratio(correct, predicted * present),
         "iou": _ratio(correct, (true + predicted - correct) * present),
+        "dice": _ratio(2 * correct, (true + predicted) * present),
     }
 
 
 def _scores(correct: Array, true: Array, predicted: Array) -> dict[str, Array]:
     """Classes lie along the last axis."""
     by_class = _class_scores(correct, true, predicted)
-    present = np.count_nonzero(true, axis=-1)
+    present, pixels = np.count_nonzero(true, axis=-1), true.sum(axis=-1, dtype=np.float64)
+    by_chance = (true.astype(np.float64) * predicted).sum(axis=-1)
     return {
         "pixel_accuracy": _ratio(correct.sum(axis=-1), true.sum(axis=-1)),
         "class_average_accuracy": _ratio(np.nansum(by_class["accuracy"], axis=-1), present),
         "mean_iou": _ratio(np.nansum(by_class["iou"], axis=-1), present),
+        "mean_dice": _ratio(np.nansum(by_class["dice"], axis=-1), present),
+        "kappa": _ratio(correct.sum(axis=-1) * pixels - by_chance, pixels**2 - by_chance),
     }
 
 

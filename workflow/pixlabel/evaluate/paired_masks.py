@@ -46,7 +46,9 @@ def paired_masks(
     """
     settings, problems = _settings(predicted, truth, void, classes), Problems()
     masks = list(find_masks(truth, "masks"))
-    pairing = pair_files(_predictions(predicted), masks, problems, field, listed_pairs([truth]))
+    pairing = pair_files(
+        _predictions(predicted), masks, problems, field, listed_pairs([truth]), predictions=True
+    )
     _warn_of_unpaired(pairing)
     pairs = _Pairs(pairing, problems)
     for note in skipped_shapes(pairs.truth):

@@ -3,14 +3,14 @@
 import logging
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
-from pixlabel.core.errors import InputError
+from pixlabel.core.errors import DownloadError
+from pixlabel.core.extras import require_extra
 from pixlabel.core.grid import Array, cells
 from pixlabel.features.transformer_weights import FILES, TransformerWeights
 
@@ -34,7 +34,7 @@ class Dinov2:
     @classmethod
     def of(cls, settings: "BackboneSettings") -> Self:
         """From a folder or, if there is none of that name, from the Hugging Face hub."""
-        require_extra("torch", "safetensors", "huggingface_hub")
+        require_extra("pretrained", "dinov2")
         folder = Path(settings.backbone).expanduser()
         weights = TransformerWeights.read(
             folder if folder.is_dir() else download(settings.backbone, settings.revision)
@@ -52,7 +52,7 @@ class Dinov2:
 
     @cached_property
     def transformer(self) -> "Transformer":
-        require_extra("torch")
+        require_extra("unet", "dinov2")
         from pixlabel.features.transformer import fastest_transformer
 
         return fastest_transformer(self.weights, exact=self.precision == "float32")
@@ -74,14 +74,6 @@ class Dinov2:
         return (pixels - np.tile(IMAGENET_MEAN, patch**2)) / np.tile(IMAGENET_DEVIATION, patch**2)
 
 
-def require_extra(*modules: str) -> None:
-    if missing := [module for module in modules if not find_spec(module)]:
-        raise InputError(
-            f"The method dinov2 needs {', '.join(missing)}, from the extra `pretrained`. "
-            'Install it with `pip install ".[pretrained]"` in the pixlabel checkout.'
-        )
-
-
 def download(repository: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
@@ -92,10 +84,11 @@ def download(repository: str, revision: str | None) -> Path:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=list(FILES)))
     except Exception as error:  # it passes on the errors of whichever HTTP client its release uses
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise InputError(
+        raise DownloadError(
             f"backbone: {repository} is not a folder, and the Hugging Face hub did not deliver it at "
             f"revision {revision or 'main'} ({cause:.200}). Check the name and the network, "
-            f"or put {' and '.join(FILES)} in a folder and give its path."
+            f"or put {' and '.join(FILES)} in a folder and give its path. "
+            "`auto` does without, given `tokens: false`."
         ) from None
     finally:
         hub.setLevel(level)

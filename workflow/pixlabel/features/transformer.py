@@ -1,26 +1,14 @@
 """DINOv2's vision transformer in a few lines of torch, because importing `transformers` takes seconds."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import torch
-from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pixlabel.core.borrowing import Borrowed
 from pixlabel.core.grid import Array
+from pixlabel.core.torch_setup import ONE_THREAD, fastest
 from pixlabel.features.transformer_weights import Affine, BlockWeights, TransformerWeights
-
-
-def _hold_to_one_thread() -> Callable[[], None]:
-    if (before := torch.get_num_threads()) == 1:
-        return lambda: None  # setting it again would throw away torch's prepared kernels
-    torch.set_num_threads(1)
-    return partial(torch.set_num_threads, before)
-
-
-ONE_THREAD = Borrowed(_hold_to_one_thread, in_each_thread=True)  # OpenMP keeps a count for each thread
 
 
 def parameter(values: Array) -> nn.Parameter:
@@ -99,9 +87,5 @@ class Transformer(nn.Module):
 
 
 def fastest_transformer(weights: TransformerWeights, *, exact: bool) -> Transformer:
-    """On a GPU where there is one. bfloat16 is used only with instructions for it: emulated, it is slower."""
     with ONE_THREAD:
-        if torch.cuda.is_available():
-            return Transformer(weights).cuda()
-        halved = not exact and get_host_cpu_features().get("avx512bf16", False)
-        return Transformer(weights).to(torch.bfloat16 if halved else torch.float32)
+        return Transformer(weights).to(*fastest(exact=exact))

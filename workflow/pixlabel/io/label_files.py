@@ -1,5 +1,6 @@
 """Our own label files: numbers to a program and colours to a person, in the format that suits the image."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -44,6 +45,16 @@ def write_label_file(path: Path, labels: Array, values: LabelValues, geometry: G
 def write_labels(path: str | Path, labels: Array, colours: Sequence[Colour]) -> None:
     """Plain class indices as a palette PNG. Void is black."""
     _write_png(Path(path), labels.astype(np.uint8, copy=False), dict(enumerate(colours)), "")
+
+
+def store_labels(folder: Path, labels: Array, colours: Sequence[Colour]) -> str:
+    """As `<digest>.png`, unless that is there. Gives the digest."""
+    content = hashlib.sha256(repr(labels.shape).encode())
+    content.update(np.ascontiguousarray(labels).data)
+    path = folder / f"{content.hexdigest()[:32]}.png"
+    if not is_intact(path):
+        write_labels(path, labels, colours)
+    return path.stem
 
 
 def read_labels(path: str | Path) -> Array:

@@ -16,5 +16,9 @@ def tally(true: Array, predicted: Array) -> Array:
 
 def quality(counts: Array) -> float:
     """The mean of pixel accuracy and mean IoU. The first alone would give up thin and rare classes."""
+    return (float(counts[2].sum() / counts[0].sum()) + mean_iou(counts)) / 2
+
+
+def mean_iou(counts: Array) -> float:
     true, predicted, both = counts[:, counts[0] > 0]
-    return float(both.sum() / true.sum() + np.mean(both / (true + predicted - both))) / 2
+    return float(np.mean(both / (true + predicted - both)))

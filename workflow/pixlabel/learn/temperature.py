@@ -5,6 +5,7 @@ import numpy as np
 from pixlabel.core.grid import Array
 
 STEPS_IN_A_DOUBLING = 4
+HONEST_BOUNDS = 0.5, 16.0
 
 
 def likeliest_temperature(logits: Array, labels: Array, bounds: tuple[float, float]) -> float:
@@ -21,3 +22,19 @@ def likeliest_temperature(logits: Array, labels: Array, bounds: tuple[float, flo
 
     coldest, hottest = (round(STEPS_IN_A_DOUBLING * np.log2(bound)) for bound in bounds)
     return min((2 ** (step / STEPS_IN_A_DOUBLING) for step in range(hottest, coldest - 1, -1)), key=loss)
+
+
+def honest_temperature(logits: Array, labels: Array) -> float:
+    """The one at which the likeliest class is as sure, on average, as it is often right.
+
+    Likelihood would be ruled by the few pixels whose class a CRF has all but struck out.
+    """
+    if not len(labels):
+        return 1.0
+    margins, right = logits - logits.max(axis=1, keepdims=True), np.mean(logits.argmax(axis=1) == labels)
+    low, high = np.log2(HONEST_BOUNDS)
+    for _ in range(8):
+        middle = (low + high) / 2
+        too_sure = np.mean(1 / np.exp(margins / np.float32(2**middle)).sum(axis=1)) > right
+        low, high = (middle, high) if too_sure else (low, middle)
+    return float(2 ** ((low + high) / 2))

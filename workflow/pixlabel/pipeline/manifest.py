@@ -4,9 +4,11 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pixlabel.config.methods.auto import Profile
 from pixlabel.core.splits import SPLITS, Split
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.io.digests import digest
@@ -29,39 +31,50 @@ class Shard:
     images: str
     images_and_labels: str
     everything: str
+    fold: int | None  # None for those of the model itself
 
 
 def write(survey: Survey, folder: Path, shard_count: int | None) -> None:
+    # With folds, every image trains the model, and is a test image too.
+    tested = [replace(sample, split="test") for sample in survey.samples] if survey.folds else []
+    sets = {None: [*survey.samples, *tested]} | {
+        fold: [*train, *test] for fold, (train, test) in enumerate(survey.folds)
+    }
     shards = []
-    for split in SPLITS:
-        for index, samples in enumerate(
-            _buckets([s for s in survey.samples if s.split == split], shard_count)
-        ):
-            shards.append(_shard(f"{split}-{index}.json", samples))
+    for (fold, own), split in product(sets.items(), SPLITS):
+        for index, samples in enumerate(_buckets([s for s in own if s.split == split], shard_count)):
+            name = split if fold is None else f"fold{fold + 1}-{split}"
+            shards.append(_shard(f"{name}-{index}.json", samples, fold))
             write_text(folder / shards[-1].file, json.dumps([vars(sample) for sample in samples]))
     summary = vars(survey) | {
         "reading": asdict(survey.reading),
         "familiar": survey.familiar and asdict(survey.familiar),
         "samples": [],
+        "folds": [],
+        "profile": asdict(survey.profile()),
         "shards": list(map(vars, shards)),
     }
     write_text(folder / SUMMARY, json.dumps(summary, indent=1))
 
 
-def read_summary(folder: Path) -> tuple[Survey, list[Shard]]:
+def read_summary(folder: Path) -> tuple[Survey, list[Shard], Profile]:
     """The survey without its samples, and the shards that hold them."""
     summary = json.loads((folder / SUMMARY).read_bytes())
     shards = [Shard(**shard) for shard in summary.pop("shards")]
+    profile = Profile(**summary.pop("profile"))
     familiar = Familiar(**{bound: Look(**_with_tuples(look)) for bound, look in summary["familiar"].items()})
     survey = Survey(
         **_with_tuples(summary) | {"reading": as_reading(summary["reading"]), "familiar": familiar}
     )
-    return survey, shards
+    return survey, shards, profile
 
 
 def read_survey(folder: Path) -> Survey:
-    survey, shards = read_summary(folder)
-    samples = read_samples(folder / shard.file for shard in shards)
+    """With folds, its samples are all test images."""
+    survey, shards, _ = read_summary(folder)
+    folded = any(shard.fold is not None for shard in shards)
+    own = [shard for shard in shards if shard.fold is None and not (folded and shard.split == "train")]
+    samples = read_samples(folder / shard.file for shard in own)
     return replace(survey, samples=tuple(sorted(samples, key=lambda sample: sample.name)))
 
 
@@ -97,7 +110,7 @@ def _buckets(samples: Sequence[Sample], count: int | None) -> list[list[Sample]]
     return [buckets[index] for index in sorted(buckets)]
 
 
-def _shard(file: str, samples: Sequence[Sample]) -> Shard:
+def _shard(file: str, samples: Sequence[Sample], fold: int | None) -> Shard:
     areas = [sample.area for sample in samples]
     return Shard(
         file,
@@ -105,6 +118,7 @@ def _shard(file: str, samples: Sequence[Sample]) -> Shard:
         pixels=sum(areas),
         largest=max(areas),
         images=digest([sample.image_digest for sample in samples]),
-        images_and_labels=digest([(sample.split, *sample.content) for sample in samples]),
-        everything=digest([(sample.name, *sample.content) for sample in samples]),
+        images_and_labels=digest([(sample.split, sample.group, *sample.content) for sample in samples]),
+        everything=digest([(sample.name, sample.region_digest, *sample.content) for sample in samples]),
+        fold=fold,
     )

@@ -6,19 +6,25 @@ Where there are no validation images, the training images stand in.
 from collections.abc import Callable, Sequence
 from functools import cache
 
+import numpy as np
+
 from pixlabel.api.stages.examples import LabelledImages
-from pixlabel.core.grid import Scores
+from pixlabel.core.grid import VOID, Array, Scores
 from pixlabel.core.lazy import Lazy
 from pixlabel.core.protocols import Classifier, Consistency, Example, Prior, ScoredExample
 from pixlabel.core.threads import thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE
+from pixlabel.core.tiling import TILES_AT_ONCE, decide
+from pixlabel.datasets.records import Sample
 from pixlabel.learn.budget import affordable_turns
+from pixlabel.learn.confidence import Confidence
+from pixlabel.learn.temperature import honest_temperature
 from pixlabel.parts.inference import classify, infer
 
 # A few weights need no more than this, and it bounds time and memory.
 MOST_EXAMPLES = 500
 MOST_PIXELS = 8_000_000
 MOST_SCORES = 150_000_000
+CONFIDENCE_PIXELS, CONFIDENCE_SCORES = 2_000_000, 1_000_000
 
 
 def calibrate_classifier(classifier: Classifier, settings: object, images: LabelledImages) -> Classifier:
@@ -47,9 +53,43 @@ def fit_consistency(
     return kind.fit(_scored(_chosen(images, classifier), score), settings)
 
 
-def _chosen(images: LabelledImages, classifier: Classifier) -> Sequence[Example]:
+def fit_confidence(
+    classifier: Classifier,
+    prior: Prior | None,
+    consistency: Consistency | None,
+    training: Sequence[Sample],
+    images: LabelledImages,
+) -> Confidence:
+    """For the final scores. Training images would only make a model surer than it is, and so leave it be."""
+    rates = tuple(np.mean([np.array(sample.class_pixels) > 0 for sample in training], axis=0).tolist())
+    if not images.are_held_out:
+        return Confidence(1.0, rates)
+    examples = _chosen(images, classifier, CONFIDENCE_PIXELS)
+
+    def sample(index: int) -> tuple[Array, Array]:
+        example = examples[index]
+        log_prior = prior.log_prior(example.codes) if prior else None
+        scores = decide(
+            infer(classifier, log_prior, example.codes, example.window),
+            consistency,
+            example.codes,
+            example.window,
+        )
+        labelled = np.argwhere(example.labels != VOID)
+        picked = np.random.default_rng(index).permutation(labelled)[
+            : CONFIDENCE_SCORES // images.class_count // len(examples)
+        ]
+        logits = np.full((len(picked), images.class_count), -np.inf, np.float32)
+        logits[:, scores.classes] = scores.values[*(picked // scores.stride).T]
+        return logits, example.labels[*picked.T]
+
+    samples = thread_map(sample, range(len(examples)), at_most=TILES_AT_ONCE)
+    return Confidence(honest_temperature(*map(np.concatenate, zip(*samples, strict=True))), rates)
+
+
+def _chosen(images: LabelledImages, classifier: Classifier, most: int = MOST_PIXELS) -> Sequence[Example]:
     available = images.examples(classifier.stride)
-    budget = min(MOST_PIXELS, MOST_SCORES * classifier.stride**2 // available.class_count)
+    budget = min(most, MOST_SCORES * classifier.stride**2 // available.class_count)
     chosen = affordable_turns(available.class_pixels, available.pixels, budget, most=MOST_EXAMPLES)
     return Lazy(len(chosen), lambda index: available.examples[chosen[index]])
 

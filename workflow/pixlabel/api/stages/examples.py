@@ -73,4 +73,5 @@ class LabelledImages:
             Lazy(len(places), example),
             class_pixels=np.array([counts for *_, counts in places], np.int64).reshape(-1, class_count),
             pixels=np.array([window.shape for _, window, _ in places], np.int64).reshape(-1, 2).prod(axis=1),
+            groups=[sample.group or sample.image_digest for sample, *_ in places],
         )

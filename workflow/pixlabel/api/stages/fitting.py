@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pixlabel.api.stages.examples import LabelledImages
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.problems import some
-from pixlabel.core.protocols import Classifier, TrainingSet
+from pixlabel.core.protocols import Checkpoints, Classifier, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import TILES_AT_ONCE
 from pixlabel.learn.budget import affordable_turns
@@ -24,10 +25,15 @@ LEAST_SHARE = 0.25  # of its usual share of the pixels, for a class to be judged
 
 
 def fit_part(
-    kind: Any, settings: object, stride: int | None, images: LabelledImages, classes: Sequence[str]
+    kind: Any,
+    settings: object,
+    stride: int | None,
+    images: LabelledImages,
+    classes: Sequence[str],
+    checkpoints: Checkpoints,
 ) -> Any:
     """A classifier has a `stride`, and a prior has none."""
-    training = images.examples(stride)
+    training = replace(images.examples(stride), checkpoints=checkpoints)
     part = kind.fit(training, settings)
     if stride:
         _check(part, training, classes)

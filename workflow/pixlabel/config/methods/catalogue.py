@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pixlabel.config.methods.auto import Auto
 from pixlabel.config.methods.chi2 import Chi2
 from pixlabel.config.methods.combined import Combined
 from pixlabel.config.methods.crf import Crf
@@ -12,6 +13,7 @@ from pixlabel.config.methods.quick import Quick
 from pixlabel.config.methods.scene import Scene
 from pixlabel.config.methods.scikit_image import ScikitImage
 from pixlabel.config.methods.textonboost import TextonBoost
+from pixlabel.config.methods.unet import Unet
 from pixlabel.config.parts import Choice
 
 
@@ -22,10 +24,12 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "auto": Method(Auto, "none", "crf"),
     "local_global": Method(LocalGlobal, "chi2", "neighbourhood"),
     "textonboost": Method(TextonBoost, "none", "none"),
     "combined": Method(Combined, "scene", "crf"),
     "dinov2": Method(Dinov2, "none", "crf"),
+    "unet": Method(Unet, "none", "none"),
     "quick": Method(Quick, "none", "none"),
     "scikit_image": Method(ScikitImage, "none", "none"),
 }

@@ -22,6 +22,10 @@ class BackboneSettings(Settings):
     precision: Literal["auto", "float32"] = "auto"
     """`auto` runs the backbone in bfloat16 on processors that have instructions for it."""
 
+    def encoder(self) -> Part:
+        backbone = self.only(BackboneSettings, revision=self.revision or PINNED.get(self.backbone))
+        return Part("dinov2", backbone, pretrained=True, needs=Needs("pretrained", "gpu"))
+
 
 class PatchNetworkSettings(PixelNetworkSettings):
     head_steps: int = Field(2000, ge=1, le=1_000_000)
@@ -32,11 +36,9 @@ class PatchNetworkSettings(PixelNetworkSettings):
 
 class Dinov2(Choice, PatchNetworkSettings, BackboneSettings):
     def part(self) -> Part:
-        backbone = self.only(BackboneSettings, revision=self.revision or PINNED.get(self.backbone))
-        tokens = Part("dinov2", backbone, pretrained=True, needs=Needs("pretrained", "gpu"))
         return Part(
             "patch_network",
             self.only(PatchNetworkSettings),
-            {"tokens": tokens},
+            {"tokens": self.encoder()},
             needs=Needs.within(self, threads=16),
         )

@@ -1,14 +1,15 @@
 """Which values occur in a whole set of masks."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
+from pixlabel.config.values import Value
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 from pixlabel.datasets.masks.mask import Mask, MaskSource, MaskValue
-from pixlabel.datasets.masks.noise import CLOSE, Findings, distances
+from pixlabel.datasets.masks.noise import CLOSE, JPEG_SLACK, Findings, distances
 from pixlabel.io.geometry import Geometry
 
 
@@ -39,6 +40,7 @@ class Census:
         self.nodata: set[int] = set()
         self.skipped: Counter[str] = Counter()  # shapes, by their file
         self.pictures: set[str] = set()  # files in which a picture shows
+        self.lossy = False  # whether any file is
         self.speckled: set[MaskValue] = set()
         self._slack: dict[MaskValue, int] = {}  # holds the values that are clear in some file
 
@@ -48,6 +50,7 @@ class Census:
             self.skipped[file] += findings.skipped
         self.pictures |= {file} if findings.speckled else set()
         self.speckled |= findings.speckled
+        self.lossy |= findings.lossy
         for mask_value, count in (findings.clear | findings.faint).items():
             self.pixels[mask_value] += count
             self.example.setdefault(mask_value, file)
@@ -59,12 +62,20 @@ class Census:
         both.pixels, both.nodata = self.pixels + other.pixels, self.nodata | other.nodata
         both.example, both._slack = other.example | self.example, other._slack | self._slack
         both.pictures, both.speckled = self.pictures | other.pictures, self.speckled | other.speckled
+        both.lossy = self.lossy or other.lossy
         return both
 
     def without(self, values: Collection[MaskValue]) -> "Census":
         rest = self + Census()
         rest.pixels = Counter({value: count for value, count in self.pixels.items() if value not in values})
         return rest
+
+    def near(self, values: Iterable[Value]) -> set[MaskValue]:
+        """Those that compression may have made of these."""
+        points = [own.point for own in map(MaskValue.of, values) if own.name is None]
+        if not (self.lossy and points):
+            return set()
+        return {value for value in self.pixels if _distances(value, points).min() <= JPEG_SLACK}
 
     def unexplained(
         self, is_declared: Callable[[MaskValue], bool], declared: list[MaskValue]

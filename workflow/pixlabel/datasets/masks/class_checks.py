@@ -13,11 +13,13 @@ from pixlabel.datasets.masks.spans import REST, range_of
 
 
 def advice_on_pictures(census: Census, legend: Legend) -> str:
-    common = [value for value, _ in census.pixels.most_common() if value not in census.speckled]
+    common = [
+        value for value, count in census.pixels.most_common() if value not in census.speckled and count >= 25
+    ]
     paint = [value for value in common if value.level is None][:5] or common[:2]
     options = " ".join(f"--class 'NAME={value.colour or value.number}'" for value in paint)
     options = options or "--class NAME=VALUE"
-    naming = "" if legend.classes else f"Name each paint's class, as in {options}. "
+    naming = "" if legend.classes else f"Name each paint's class, as in {options}. Paint must be opaque. "
     return (
         f"{min(census.pictures)} looks like a picture, perhaps with paint on it, whose every level would be "
         f"a class. {naming}`rest` stands for all other values: add --void rest to leave them out, or "
@@ -56,7 +58,10 @@ def check_coverage(legend: Legend, census: Census, problems: Problems) -> None:
     unknown = unexplained(legend, census)
     # With `rest`, no value is unknown, but a mistyped one still matches nothing.
     idle = {None, VOID, legend.labels.get(REST)}
-    if (unknown or REST in legend.labels) and set(map(legend.label_of, census.pixels)) <= idle:
+    own = [value for value, label in legend.labels.items() if label not in idle]
+    if (unknown or (REST in legend.labels and not census.near(own))) and set(
+        map(legend.label_of, census.pixels)
+    ) <= idle:
         declared = some(value for values in legend.classes.values() for value in values)
         found = some(unknown or census.pixels, 30)
         problems.add("classes", f"The classes ({declared}) match nothing. The masks hold {found}.")

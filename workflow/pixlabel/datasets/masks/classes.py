@@ -113,6 +113,14 @@ def _settle(
         census = census.without({value for value, file in census.example.items() if file in census.pictures})
     if classes:
         check_coverage(legend, census, problems)
+        if (
+            listed
+            and not declared
+            and any(value.number == len(listed) for value in unexplained(legend, census))
+        ):
+            problems.add(
+                "classes", "The list of classes counts from 0. If the masks count from 1, add a first line."
+            )
     else:
         legend = with_found_classes(legend, census)
     if len(legend.classes) > VOID:
@@ -126,7 +134,14 @@ def _settle(
 
 def _with_commonest_of_rest(legend: Legend, census: Census) -> Legend:
     """Label files need a value of the user's own for the class that takes the rest."""
-    rest = (value for value, _ in census.pixels.most_common() if legend.own_label_of(value) is None)
+    if REST not in legend.labels:
+        return legend
+    taken = census.near(legend.labels)
+    rest = (
+        value
+        for value, _ in census.pixels.most_common()
+        if legend.own_label_of(value) is None and value not in taken
+    )
     commonest = next(rest, MaskValue())
     own = commonest.name or (commonest.number if legend.by_index else commonest.level)
     if (first := commonest.colour if own is None else own) is None:

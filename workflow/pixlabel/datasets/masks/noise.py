@@ -32,6 +32,7 @@ class Findings:
     slack: int = 0
     nodata: frozenset[int] = frozenset()
     skipped: int = 0  # shapes
+    lossy: bool = False
     speckled: frozenset[MaskValue] = frozenset()  # of a picture that shows between the paint
 
 
@@ -42,6 +43,7 @@ def examine(mask: Mask, showing: Array | None = None) -> Findings:
         _examine(mask) if showing is None else _painted_over(mask, showing),
         nodata=nodata,
         skipped=mask.skipped,
+        lossy=mask.lossy,
     )
 
 

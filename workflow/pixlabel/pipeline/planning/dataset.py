@@ -7,6 +7,7 @@ from typing import Any
 
 from pixlabel.config.dataset import Dataset
 from pixlabel.config.experiment import ExperimentKeys
+from pixlabel.config.methods.auto import Profile
 from pixlabel.config.parts import Needs
 from pixlabel.config.project import BuiltIn
 from pixlabel.core.splits import Split
@@ -83,6 +84,7 @@ class Surveyed:
     task: Task
     summary: Survey  # without its samples
     shards: list[Shard]
+    profile: Profile
 
     @classmethod
     def of(cls, source: Source, task: Task) -> "Surveyed":
@@ -97,8 +99,12 @@ class Surveyed:
         given: Input = self.task.arguments["truth"]
         return given
 
-    def split(self, *splits: Split) -> list[Shard]:
-        return [shard for shard in self.shards if shard.split in splits]
+    @property
+    def folds(self) -> list[int]:
+        return sorted({shard.fold for shard in self.shards if shard.fold is not None})
+
+    def split(self, *splits: Split, fold: int | None = None) -> list[Shard]:
+        return [shard for shard in self.shards if shard.split in splits and shard.fold == fold]
 
     def files(self, shards: Sequence[Shard], identity: str) -> Input:
         """The shards' lists of samples, of which a task depends only on `identity`."""

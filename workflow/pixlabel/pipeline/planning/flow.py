@@ -4,7 +4,7 @@ features → vocabulary → encode → train → calibrate → infer → consist
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,7 @@ class Flow:
     cache: Cache
     experiment: Experiment
     dataset: Surveyed
+    fold: int | None = None
 
     def __post_init__(self) -> None:
         self.experiment.check_class_count(self.class_count)
@@ -77,6 +78,8 @@ class Flow:
         ).part()
 
     def codes(self, parts: Sequence[Part], shards: Sequence[Shard]) -> dict[str, Input]:
+        """Those of the training images serve every fold."""
+        shards = self.dataset.split("train") if shards and self.dataset.folds else shards
         return {name: self.encoded[name](shards) for part in parts for name in part.inputs}
 
     @cached_property
@@ -105,7 +108,7 @@ class Flow:
         }
 
     def trained(self, part: Part, stride: int | None) -> Input:
-        train = self.dataset.split("train")
+        train = self.dataset.split("train", fold=self.fold)
         arguments = {"kind": part.kind, "settings": part.settings, "examples": self.examples([part], train)}
         classes = Input(self.dataset.summary.classes)  # only messages use their names
         return self.task(
@@ -113,7 +116,7 @@ class Flow:
         ).part()
 
     def calibrated(self, function: str, part: Part, reading: Sequence[Part], **arguments: Any) -> Input:
-        shards = self.dataset.split("validation") or self.dataset.split("train")
+        shards = self.dataset.split("validation") or self.dataset.split("train", fold=self.fold)
         examples = self.examples(reading, shards)
         return self.task(
             "calibrate", f"calibrate:{function}", [part], shards, examples=examples, **arguments
@@ -144,10 +147,48 @@ class Flow:
             "consistency", part, self.scorers, classifier=self.classifier, prior=self.prior, **arguments
         )
 
-    # infer, consistency, metrics, export
+    @cached_property
+    def confidence(self) -> Input:
+        """It changes no label, so a fold fits it on what it held out."""
+        shards = (
+            self.dataset.split("validation")
+            if self.fold is None
+            else self.dataset.split("test", fold=self.fold)
+        )
+        shards = shards or self.dataset.split("train")
+        return self.task(
+            "calibrate",
+            "calibrate:confidence",
+            self.scorers[:1],
+            shards,
+            examples=self.examples(self.scorers, shards),
+            training=self.dataset.files(self.dataset.split("train", fold=self.fold), "images_and_labels"),
+            classifier=self.classifier,
+            prior=self.prior,
+            consistency=self.consistency,
+        ).part()
+
+    @cached_property
+    def folds(self) -> list["Flow"]:
+        return [replace(self, fold=fold) for fold in self.dataset.folds if self.fold is None]
+
+    # infer, consistency, gather, metrics, export
 
     @cached_property
     def labels(self) -> PerImage:
+        written: dict[str, Any] = {
+            "colours": self.dataset.summary.colours,
+            "legend": self.dataset.summary.legend,
+        }
+        if self.folds:
+            tested = [(flow, self.dataset.split("test", fold=flow.fold)) for flow in self.folds]
+            folds = [
+                {"shards": self.dataset.files(own, "everything"), "labels": flow.labels(own)}
+                for flow, own in tested
+            ]
+            return self.per_image(
+                "gather", "gather:gather", [], folds=folds, truth=self.dataset.truth, **written
+            )
         scores = self.per_image(
             "infer",
             "infer:score",
@@ -163,8 +204,7 @@ class Flow:
             [],
             reads=lambda shards: {"scores": scores(shards)},
             consistency=self.consistency,
-            colours=self.dataset.summary.colours,
-            legend=self.dataset.summary.legend,
+            **written,
         )
 
     @cached_property
@@ -197,6 +237,8 @@ class Flow:
             classifier=self.classifier,
             prior=self.prior,
             consistency=self.consistency,
+            confidences=[flow.confidence for flow in self.folds or [self]],
+            reason=self.experiment.reason,
         )
 
     # What the steps above share
@@ -214,6 +256,8 @@ class Flow:
     ) -> Task:
         """`parts` are those whose code the task runs, beyond what its inputs' keys already cover."""
         about = " ".join([*(f"{part.kind} on" for part in parts), self.dataset.source.name])
+        if self.fold is not None and step in ("train", "calibrate"):
+            about += f" (fold {self.fold + 1})"
         if len(over) == 1 and "recipe" in arguments:
             about += f" ({Path(over[0].file).stem})"
         modules = tuple(module_of(part.kind) for part in parts)

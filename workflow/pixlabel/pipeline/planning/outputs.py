@@ -34,6 +34,7 @@ def publish_experiment(flow: Flow, new: dict[str, str]) -> Task:
         "experiment",
         destination=str(RESULTS / flow.experiment.name),
         metrics=flow.metrics.output("metrics.json"),
+        image_scores=flow.metrics.output("image_scores.csv"),
         model=flow.model.output("model.h5"),
         shards=flow.dataset.files(test, "everything"),
         labels=flow.labels(test),
@@ -128,13 +129,14 @@ def _result(flow: Flow) -> dict[str, Any]:
     fitted = [given for given in (flow.classifier, flow.prior, flow.consistency) if given]
     training = _computing(task for given in fitted for task in given.tasks)
     scored = flow.dataset.split("test") or held_out
-    labels = flow.labels(scored).tasks
+    labels = [task for task in with_upstream(flow.labels(scored).tasks) if task.step == "consistency"]
     codes = [task for given in flow.codes(flow.scorers, scored).values() for task in given.tasks]
     scores = [task for label in labels for task in label.inputs if task.step == "infer"]
     textons = [name for name, part in flow.experiment.encoders.items() if part.kind == "textons"]
     return {
         "name": flow.experiment.name,
         "settings": flow.experiment.settings(),
+        "trained_on": flow.dataset.profile.images,
         "sweep": flow.experiment.sweep,
         "survey": flow.dataset.task.output(),
         "truth": flow.dataset.truth,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from pixlabel.config.experiment import Experiment
+from pixlabel.config.methods.auto import Profile
 from pixlabel.config.parts import with_inputs
 from pixlabel.config.project import Project
 from pixlabel.config.validation import BAD_KEYS, suggestion
@@ -64,7 +65,9 @@ class Plan:
 
     def downloads(self, targets: Iterable[str]) -> list[Task]:
         pairs = self._pairs(targets)
-        parts = with_inputs(choice.part() for _, experiment in pairs for choice in experiment.choices)
+        # `auto` may need whatever it would for many full masks.
+        widest = [experiment.suited_to(Profile(100, 1.0, 3)) for _, experiment in pairs]
+        parts = with_inputs(choice.part() for experiment in widest for choice in experiment.choices)
         datasets = [task for source, _ in pairs for task in source.content.tasks]
         return datasets + [weights(self.cache, part) for part in parts if part.pretrained]
 
@@ -74,7 +77,8 @@ class Plan:
             survey = self.survey(source, experiment)
             self._await_survey(survey.key)
             if (key := (survey.key, experiment.name)) not in self._flows:
-                self._flows[key] = Flow(self.cache, experiment, Surveyed.of(source, survey))
+                dataset = Surveyed.of(source, survey)
+                self._flows[key] = Flow(self.cache, experiment.suited_to(dataset.profile), dataset)
             flows[experiment.name] = self._flows[key]
         return list(flows.values())
 

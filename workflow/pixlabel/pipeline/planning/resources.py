@@ -38,5 +38,5 @@ def resources(step: str, load: Load, needs: Needs) -> Resources:
     minutes = 10 + load.pixels / MEGA / 2 / threads
     if step in FITTING:  # these sample within a budget, so their needs level off
         working_mb = max(working_mb, min(150 * (1 + load.classes) * load.pixels // MEGA, needs.fitting_mb))
-        minutes = min(10 + load.pixels / MEGA, 240)
+        minutes = min(10 + load.pixels / MEGA, 240) + needs.minutes
     return Resources(threads, needs.memory_mb + working_mb, math.ceil(minutes))

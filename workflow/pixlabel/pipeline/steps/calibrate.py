@@ -1,8 +1,14 @@
 """What is fitted on validation images, one part at a time, each on top of those before it."""
 
-from pixlabel.api.stages.calibration import calibrate_classifier, calibrate_prior, fit_consistency
+from pixlabel.api.stages.calibration import (
+    calibrate_classifier,
+    calibrate_prior,
+    fit_confidence,
+    fit_consistency,
+)
 from pixlabel.core.registry import part_class
 from pixlabel.io import storage
+from pixlabel.pipeline import manifest
 from pixlabel.pipeline.index import PART
 from pixlabel.pipeline.steps.arguments import Json, as_part, as_settings
 from pixlabel.pipeline.steps.job import Job
@@ -28,4 +34,13 @@ def consistency(
     storage.save(
         job.folder / PART,
         fit_consistency(part_class(kind), as_settings(settings), *scorers, as_labelled(examples)),
+    )
+
+
+def confidence(
+    job: Job, classifier: str, prior: str | None, consistency: str | None, examples: Json, training: list[str]
+) -> None:
+    parts = as_part(classifier), as_part(prior), as_part(consistency)
+    storage.save(
+        job.folder / PART, fit_confidence(*parts, manifest.read_samples(training), as_labelled(examples))
     )

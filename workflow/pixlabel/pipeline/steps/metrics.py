@@ -6,6 +6,7 @@ from pathlib import Path
 from pixlabel.api.stages.scoring import tally
 from pixlabel.core.grid import Array
 from pixlabel.datasets.records import Sample
+from pixlabel.evaluate.image_table import IMAGE_SCORES, write_image_scores
 from pixlabel.evaluate.metrics import summarise
 from pixlabel.io import storage
 from pixlabel.io.files import write_text
@@ -28,5 +29,6 @@ def measure(
         for split, files in shards.items()
     }
     storage.save(job.folder / "tallies.h5", tallies)
+    write_image_scores(job.folder / IMAGE_SCORES, dict(sorted(tallies.items())), classes)
     metrics = summarise(tallies["test"], classes) | {"validation": summarise(tallies["validation"], classes)}
     write_text(job.folder / "metrics.json", json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")

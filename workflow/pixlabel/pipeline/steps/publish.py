@@ -17,6 +17,7 @@ def experiment(
     job: Job,
     destination: str,
     metrics: str,
+    image_scores: str,
     model: str,
     shards: list[str],
     labels: str | None,
@@ -27,6 +28,7 @@ def experiment(
         target / "labels" / f"{sample.name}{sample.label_suffix}": sample.label_file(pool)
         for sample in manifest.read_samples(shards)
     }
+    copies[target / Path(image_scores).name] = Path(image_scores)
     for source in new:
         copies |= _tree(Path(source), target / "new")
     copies.pop(target / "new" / AREAS, None)

@@ -30,7 +30,7 @@ def _result(entry: dict[str, Any], survey: Survey) -> Result:
         method=entry["settings"]["method"],
         settings=entry["settings"],
         survey=survey,
-        trained_on=len(survey.samples) - len(held_out),
+        trained_on=entry["trained_on"],
         test=tallies["test"],
         validation=tallies["validation"],
         labels={sample.name: sample.label_file(labels) for sample in held_out},

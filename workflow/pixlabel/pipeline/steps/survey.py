@@ -24,4 +24,8 @@ def check(
     )
     announce(found)
     manifest.write(found, job.folder, shards)
-    job.elsewhere += (sample.truth_file(truth) for sample in found.samples)
+    samples = [*found.samples, *(sample for fold in found.folds for sample in fold.train + fold.test)]
+    digests = {
+        digest for sample in samples for digest in (sample.labels_digest, sample.region_digest) if digest
+    }
+    job.elsewhere += (Path(truth, f"{digest}.png") for digest in sorted(digests))

@@ -49,6 +49,11 @@ CAPTIONS = {
         f"{_CUES} The last column counts the splits on which F+H+G beats that cue or, in its own row, "
         "each of the three.",
     ),
+    "default_method": Caption(
+        "The default method",
+        "Test mean IoU in percent, and the CPU time that auto trains for. camvid_all also trains on CamVid's "
+        "validation images. The peer, scikit_image, is a random forest on filter responses.",
+    ),
     "comparison": Caption(
         "Methods compared",
         "Test scores in percent, with default settings; times are CPU time. With scribbles, the masks to "

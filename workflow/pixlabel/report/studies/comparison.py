@@ -4,12 +4,25 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 
-from pixlabel.config.studies import COMPARISON, PARTS, TRAINING_SIZE, Experiment
+from pixlabel.config.studies import COMPARISON, PARTS, SCIENTIFIC, TRAINING_SIZE, Experiment
 from pixlabel.evaluate.metrics import METRICS
 from pixlabel.report.charts import Chart, Line, colour, places
 from pixlabel.report.figures import chart_figure
 from pixlabel.report.result import Result, grouped
 from pixlabel.report.tables import Row, percent, score_cells, time_cells
+
+
+def default_method_table(results: Mapping[str, Result]) -> list[Row]:
+    return [
+        {
+            "dataset": dataset,
+            **{
+                keys["method"]: percent(results[name].test.scores()["mean_iou"]) for name, keys in experiments
+            },
+            **time_cells(results[experiments[-1][0]]),
+        }
+        for dataset, experiments in SCIENTIFIC.items()
+    ]
 
 
 def methods_table(results: Mapping[str, Result]) -> list[Row]:

@@ -16,6 +16,7 @@ _TABLES = {
     "ma_table2": ma.table2,
     "ma_textons": ma.textons_table,
     "ma_splits": ma.splits_table,
+    "default_method": comparison.default_method_table,
     "comparison": comparison.methods_table,
     "parts": comparison.parts_table,
     "training_size": comparison.training_size_table,

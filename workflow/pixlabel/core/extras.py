@@ -1,0 +1,19 @@
+"""Which of the optional libraries are installed."""
+
+from importlib.util import find_spec
+
+from pixlabel.core.errors import InputError
+
+EXTRAS = {"unet": ("torch",), "pretrained": ("torch", "safetensors", "huggingface_hub")}
+
+
+def missing_from(extra: str) -> list[str]:
+    return [module for module in EXTRAS[extra] if not find_spec(module)]
+
+
+def require_extra(extra: str, method: str) -> None:
+    if missing := missing_from(extra):
+        raise InputError(
+            f"The method {method} needs {', '.join(missing)}, from the extra `{extra}`. "
+            f'Install it with `pip install ".[{extra}]"` in the pixlabel checkout.'
+        )

@@ -1,0 +1,1 @@
+"""A small U-Net. `layers` and `descent` import PyTorch, and the rest does not."""

@@ -1,0 +1,159 @@
+"""Training a U-Net: cross-entropy and soft Dice, by Muon (Jordan et al. 2024) and Adam."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pixlabel.core.grid import VOID, Array
+from pixlabel.core.protocols import Checkpoints
+from pixlabel.core.torch_setup import ONE_THREAD, fastest
+from pixlabel.learn.unet.layers import as_batch, channels_last, convolved, forward
+from pixlabel.learn.unet.weights import UnetWeights
+
+log = logging.getLogger(__name__)
+
+MUON_RATE, MUON_MOMENTUM, WEIGHT_DECAY, ADAM_RATE = 0.02, 0.9, 0.1, 0.01
+WARM_UP, LEVEL_SHARE = 20, 0.3  # steps; and the share of all steps after which the rate falls to zero
+EPSILON = 1e-5  # of batch normalisation
+CHECKPOINT_SECONDS = 10
+
+
+class Batch(NamedTuple):
+    images: Array  # (n, *axes, bands)
+    labels: Array
+    tokens: Array | None  # on the grid of the coarsest level
+
+
+def descend(
+    start: UnetWeights, batch_of: Callable[[int], Batch], steps: int, checkpoints: Checkpoints, name: str
+) -> UnetWeights:
+    """`batch_of(step)` depends on the step alone, so a run that goes on from a checkpoint ends the same."""
+    with ONE_THREAD, torch.enable_grad():
+        learner, first = _Learner(start, steps), 0
+        key = f"{name}, {steps} steps"
+        if saved := checkpoints.load(key):
+            first = int(saved.pop("step"))
+            learner.restore(saved)
+            log.info("%s goes on from step %d.", name, first)
+        saved_at = started = time.monotonic()
+        for step in range(first, steps):
+            loss = learner.step(
+                batch_of(step), step, min((step + 1) / WARM_UP, 1, (1 - step / steps) / (1 - LEVEL_SHARE))
+            )
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS or (step == steps - 1 and saved_at > started):
+                checkpoints.save(key, learner.arrays() | {"step": np.array(step + 1)})
+                log.info("%s: step %d of %d, loss %.3f", name, step + 1, steps, loss)
+                saved_at = time.monotonic()
+        return learner.folded()
+
+
+class _Learner:
+    """All its state lies in one mapping of tensors, named `layer.role`."""
+
+    def __init__(self, start: UnetWeights, steps: int) -> None:
+        self._forgetting = max(0.03, 10 / steps)  # of the statistics of batch normalisation
+        self._pooling, self._layers = start.pooling, list(start.kernels)
+        self._device, self._dtype = fastest()
+        learnt: dict[str, Tensor] = {}
+        state: dict[str, Tensor] = {}
+        for name, kernel in start.kernels.items():
+            learnt |= {
+                f"{name}.kernel": channels_last(kernel),
+                f"{name}.bias": torch.tensor(start.biases[name]),
+            }
+            if kernel.shape[-1] > 1:  # batch normalisation follows
+                learnt[f"{name}.gain"] = torch.ones(len(kernel))
+                state |= {
+                    f"{name}.mean": torch.zeros(len(kernel)),
+                    f"{name}.variance": torch.ones(len(kernel)),
+                }
+        for name, values in learnt.items():
+            state |= {name: values, f"{name}.momentum": torch.zeros_like(values)}
+            if not _is_hidden(name, values):
+                state[f"{name}.square"] = torch.zeros_like(values)
+        self._state = {name: values.to(self._device) for name, values in state.items()}
+        self._learnt = {name: self._state[name].requires_grad_() for name in learnt}
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: values.detach().cpu().numpy() for name, values in self._state.items()}
+
+    @torch.no_grad()
+    def restore(self, arrays: dict[str, Array]) -> None:
+        for name, values in arrays.items():
+            self._state[name].copy_(torch.from_numpy(values))
+
+    def step(self, batch: Batch, step: int, rate: float) -> Tensor:
+        images = as_batch(batch.images, self._device, self._dtype)
+        tokens = None if batch.tokens is None else as_batch(batch.tokens, self._device, self._dtype)
+        loss = _loss(
+            forward(self._layer, self._pooling, images, tokens),
+            torch.from_numpy(batch.labels).to(self._device),
+        )
+        gradients = torch.autograd.grad(loss, list(self._learnt.values()))
+        with torch.no_grad():
+            for (name, values), gradient in zip(self._learnt.items(), gradients, strict=True):
+                momentum = self._state[f"{name}.momentum"].lerp_(gradient, 1 - MUON_MOMENTUM)
+                if (square := self._state.get(f"{name}.square")) is None:
+                    direction = orthogonalised(gradient.lerp(momentum, MUON_MOMENTUM), self._dtype)
+                    values.mul_(1 - rate * MUON_RATE * WEIGHT_DECAY).sub_(direction, alpha=rate * MUON_RATE)
+                else:
+                    square.lerp_(gradient.square(), 0.01)
+                    corrected = (
+                        ADAM_RATE * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - MUON_MOMENTUM ** (step + 1))
+                    )
+                    values.addcdiv_(momentum, square.sqrt().add_(1e-8), value=-rate * corrected)
+        return loss.detach()
+
+    def _layer(self, name: str, values: Tensor) -> Tensor:
+        kernel, bias = self._state[f"{name}.kernel"].to(self._dtype), self._state[f"{name}.bias"]
+        if f"{name}.gain" not in self._state:
+            return convolved(values, kernel, bias.to(self._dtype))
+        mean, variance, gain = (self._state[f"{name}.{role}"] for role in ("mean", "variance", "gain"))
+        return functional.batch_norm(
+            convolved(values, kernel, None), mean, variance, gain, bias, True, self._forgetting, EPSILON
+        )
+
+    def folded(self) -> UnetWeights:
+        """With batch normalisation worked into the convolutions, so that it costs nothing later."""
+        arrays, kernels, biases = self.arrays(), {}, {}
+        for name in self._layers:
+            kernel, bias = arrays[f"{name}.kernel"], arrays[f"{name}.bias"]
+            if f"{name}.gain" in arrays:
+                scale = arrays[f"{name}.gain"] / np.sqrt(arrays[f"{name}.variance"] + EPSILON)
+                kernel, bias = (kernel.T * scale).T, bias - arrays[f"{name}.mean"] * scale
+            kernels[name], biases[name] = np.ascontiguousarray(kernel), bias.copy()
+        return UnetWeights(kernels, biases, self._pooling)
+
+
+def _is_hidden(name: str, values: Tensor) -> bool:
+    """Muon suits the kernels between the first and the last."""
+    return values.ndim > 1 and not name.startswith(("down0.", "classes."))
+
+
+def orthogonalised(gradient: Tensor, dtype: torch.dtype) -> Tensor:
+    """With all its singular values near one, by five steps of Newton and Schulz."""
+    moved = gradient.movedim(1, -1)
+    matrix = moved.reshape(len(moved), -1).to(dtype)
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        )
+    return matrix.float().view(moved.shape).movedim(-1, 1)
+
+
+def _loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Over the labelled pixels."""
+    log_chances = logits.flatten(2).float().contiguous().log_softmax(dim=1)
+    labels = labels.flatten(1)[:, None]
+    true = (labels == torch.arange(logits.shape[1], device=labels.device)[:, None]).float()
+    chances, counts = log_chances.exp() * (labels != VOID), true.sum(dim=(0, 2))
+    dice = (2 * (chances * true).sum(dim=(0, 2)) + 1) / (chances.sum(dim=(0, 2)) + counts + 1)
+    return 1 - dice.mean() - (log_chances * true).sum() / counts.sum().clamp(min=1)

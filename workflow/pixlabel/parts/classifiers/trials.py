@@ -1,0 +1,137 @@
+"""Short trials of `auto`'s candidates, on a quarter of the training data that they have not seen."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pixlabel.core.grid import VOID, Array, Window
+from pixlabel.core.lazy import Lazy
+from pixlabel.core.protocols import Classifier, Example, TrainingSet
+from pixlabel.core.threads import thread_map
+from pixlabel.learn.budget import affordable_turns, taking_turns
+from pixlabel.learn.network import softmax
+from pixlabel.learn.quality import mean_iou, tally
+from pixlabel.parts.classifiers.context_network import ContextNetwork
+from pixlabel.parts.classifiers.filter_network import FilterNetwork
+from pixlabel.parts.classifiers.patch_network import PatchNetwork
+from pixlabel.parts.classifiers.unet import Unet, usual_effort
+
+if TYPE_CHECKING:
+    from pixlabel.config.methods.auto import Candidate, Trials
+
+KINDS: dict[str, Any] = {"quick": FilterNetwork, "combined": ContextNetwork, "dinov2": PatchNetwork}
+TRIAL_EFFORT = 0.05
+JUDGED_PIXELS, JUDGED_SCORES = 2_500_000, 3_000_000
+PARTS = 4  # shares come in quarters
+
+# In mean IoU
+FLAWLESS = 0.985  # which leaves slower methods nothing to add
+FULL_TRAINING = 0.012  # about what a U-Net gains after its trial, beyond what the others do
+LEAST_GAIN = 0.001  # for which one more member is worth its time
+SPARSE_LEAD = 0.05  # over `quick`. Strokes avoid borders, and so flatter methods that blur them.
+
+
+def fit_candidate(name: "Candidate", training: TrainingSet, settings: "Trials", effort: float) -> Classifier:
+    """`effort` is a U-Net's share of the whole."""
+    part = settings.candidate(
+        name, effort * (settings.effort or usual_effort()) if name not in KINDS else None
+    )
+    fitted: Classifier = KINDS.get(name, Unet).fit(training, part.settings)
+    return fitted
+
+
+def run_trials(training: TrainingSet, settings: "Trials") -> tuple[dict["Candidate", float], str]:
+    """Each chosen candidate's share, and the reason, to go on from the choice."""
+    taught, held_out = divided(training)
+    if not (taught.class_pixels.any() and held_out.class_pixels.any()):
+        return {settings.candidates[0]: 1.0}, ": there are too few labels for a trial"
+    judged = affordable_turns(held_out.class_pixels, held_out.pixels, JUDGED_PIXELS)
+    count = JUDGED_SCORES // training.class_count // len(judged)
+    share = min(1.0, count * len(judged) / held_out.class_pixels[judged].sum())
+
+    def picked(index: int) -> Array:
+        labels = held_out.examples[index].labels
+        return (labels != VOID) & (np.random.default_rng(index).random(labels.shape) < share)
+
+    def trial(name: "Candidate") -> Array:
+        fitted, found = fit_candidate(name, taught, settings, TRIAL_EFFORT), []
+        for index in judged:
+            example = held_out.examples[index]
+            found.append(softmax(fitted.log_probabilities(example.codes, example.window)[picked(index)]))
+        return np.concatenate(found)
+
+    labels = np.concatenate([held_out.examples[index].labels[picked(index)] for index in judged])
+    first, *others = settings.candidates
+    chances = {first: trial(first)}
+    if _score(chances[first], labels) < FLAWLESS:
+        chances |= zip(others, thread_map(trial, others), strict=True)
+    shares, score = best_shares(chances, labels, sparse=settings.sparse)
+    each = ", ".join(f"{name} {100 * _score(own, labels):.1f}" for name, own in chances.items())
+    together = f", the blend {100 * score:.1f}" if len(shares) > 1 else ""
+    return shares, f". Mean IoU in short trials on held-out training data: {each}{together}"
+
+
+def best_shares(
+    chances: Mapping["Candidate", Array], labels: Array, *, sparse: bool
+) -> tuple[dict["Candidate", float], float]:
+    """From each candidate's (n, classes) probabilities. Also their mean IoU together."""
+    blends = [
+        {name: part / PARTS for name, part in zip(chances, parts, strict=True) if part}
+        for parts in product(range(PARTS, -1, -1), repeat=len(chances))
+        if sum(parts) == PARTS
+    ]
+    scores = [
+        _score(np.sum([share * chances[name] for name, share in blend.items()], axis=0), labels)
+        for blend in blends
+    ]
+
+    def merit(index: int) -> float:
+        blend = blends[index]
+        unets = sum(share for name, share in blend.items() if name not in KINDS)
+        lead = SPARSE_LEAD * (sparse and blend == {"quick": 1})
+        return scores[index] + FULL_TRAINING * unets - LEAST_GAIN * len(blend) + lead
+
+    best = max(range(len(blends)), key=merit)
+    return blends[best], scores[best]
+
+
+def _score(chances: Array, labels: Array) -> float:
+    return mean_iou(tally(labels, chances.argmax(axis=1)))
+
+
+def divided(training: TrainingSet) -> tuple[TrainingSet, TrainingSet]:
+    """What a trial learns from, and what judges it: whole images or groups, or else a side of each image."""
+    _, groups = np.unique(
+        training.groups if len(training.groups) else range(len(training.pixels)), return_inverse=True
+    )
+    if groups.max() + 1 < PARTS:
+        return _side(training, held_out=False), _side(training, held_out=True)
+    pixels = np.zeros((groups.max() + 1, training.class_count))
+    np.add.at(pixels, groups, training.class_pixels)
+    held_out = np.zeros(len(pixels), bool)
+    for group in taking_turns(pixels, seed=0)[PARTS - 1 :: PARTS]:
+        held_out[group] = True
+        held_out[group] = (
+            pixels[~held_out].sum(axis=0)[pixels[group] > 0].all()
+        )  # no class may leave training
+    return training.only(np.flatnonzero(~held_out[groups])), training.only(np.flatnonzero(held_out[groups]))
+
+
+def _side(training: TrainingSet, *, held_out: bool) -> TrainingSet:
+    def example(index: int) -> Example:
+        whole = training.examples[index]
+        height, width = whole.labels.shape
+        labels, right = np.full_like(whole.labels, VOID), width - width // PARTS
+        kept = Window(0, right, height, width) if held_out else Window(0, 0, height, right)
+        labels[kept.slices()] = whole.labels[kept.slices()]
+        return replace(whole, labels=labels)
+
+    examples = Lazy(len(training.pixels), example)
+    counts = np.array(
+        [np.bincount(each.labels.ravel(), minlength=VOID)[: training.class_count] for each in examples]
+    )
+    side = replace(training, examples=examples, class_pixels=counts)
+    return side.only(np.flatnonzero(counts.any(axis=1)))
