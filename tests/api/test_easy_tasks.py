@@ -26,7 +26,7 @@ def overlap(method, count, shape, seed, **keys):
     return (found & true).sum() / (found | true).sum()
 
 
-@pytest.mark.parametrize("method", ["combined", "quick"])
+@pytest.mark.parametrize("method", ["combined", "quick", "unet"])
 @settings(max_examples=2, derandomize=True, deadline=None, database=None)
 @given(st.integers(1, 12), st.sampled_from([(40, 50), (72, 90), (130, 100)]), st.integers(0, 99))
 @example(5, (72, 90), 0)

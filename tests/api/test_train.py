@@ -81,7 +81,7 @@ def test_void_classes_and_the_keys_of_a_dataset():
         ([NEW], [np.full((48, 64), "a")], {}, r"masks\[0\] has type"),
         (["gone.png"], [scene(0)[1]], {}, r"gone\.png cannot be read"),
         ([NEW], "masks", {}, "Arrays have no names"),
-        ([NEW], [scene(0)[1]], {"head_step": 3}, "Did you mean 'head_steps'"),
+        ([NEW], [scene(0)[1]], {"method": "combined", "head_step": 3}, "Did you mean 'head_steps'"),
         ([NEW], [scene(0)[1]], {"sweep": {}}, "sweep: `train` writes one model"),
     ],
 )

@@ -45,11 +45,17 @@ def test_void_truth_is_ignored_and_a_void_prediction_is_wrong():
 
 def test_a_class_that_the_truth_lacks_is_null_and_out_of_the_means():
     summary = summarise(tally_of([([0, 0, 2, 2], [0, 1, 2, 2])], 3), ["a", "b", "c"])
-    assert summary["per_class"]["b"] == {"accuracy": None, "precision": None, "iou": None, "pixels": 0}
+    assert summary["per_class"]["b"] == {
+        "accuracy": None,
+        "precision": None,
+        "iou": None,
+        "dice": None,
+        "pixels": 0,
+    }
     assert summary["class_average_accuracy"] == summary["mean_iou"] == 0.75
     assert summary["intervals"]["mean_iou"] is None  # one image has no spread
     lines = [line.split() for line in score_table(summary).splitlines()]
-    assert ["a", "50.0%", "100.0%", "50.0%", "2"] in lines
+    assert ["a", "50.0%", "100.0%", "50.0%", "66.7%", "2"] in lines
     assert ["b", "-", "-", "-", "0"] in lines
 
 
@@ -57,7 +63,7 @@ def test_a_class_that_the_truth_lacks_is_null_and_out_of_the_means():
 def test_a_split_without_labelled_pixels_is_null(pairs):
     summary = json.loads(json.dumps(summarise(tally_of(pairs, 2), ["a", "b"]), allow_nan=False))
     assert [summary[metric] for metric in METRICS] == [None] * 3
-    assert score_table(summary).splitlines()[-1].split() == ["Mean", "IoU", "-"]
+    assert score_table(summary).splitlines()[-1].split() == ["Cohen's", "kappa", "-"]
 
 
 def test_maps_of_different_shapes_are_refused():
@@ -83,3 +89,14 @@ def test_intervals_match_the_standard_error_over_images(images):
     assert low < tally.scores()["pixel_accuracy"] < high
     assert high - low == pytest.approx(2 * 1.96 * np.std(right / 1000) / np.sqrt(images), rel=0.12)
     assert tally.intervals() == tally.intervals()
+
+
+def test_dice_and_kappa_agree_with_scikit_learn():
+    from sklearn.metrics import cohen_kappa_score, f1_score
+
+    rng = np.random.default_rng(0)
+    truth = rng.choice(3, (40, 50), p=[0.7, 0.2, 0.1]).astype(np.uint8)
+    predicted = np.where(rng.random(truth.shape) < 0.3, rng.integers(3, size=truth.shape), truth)
+    summary = summarise(Tally.of([("a", confusion(truth, predicted.astype(np.uint8), 3))], 3), "xyz")
+    assert summary["kappa"] == pytest.approx(cohen_kappa_score(truth.ravel(), predicted.ravel()))
+    assert summary["mean_dice"] == pytest.approx(f1_score(truth.ravel(), predicted.ravel(), average="macro"))

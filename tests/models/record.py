@@ -43,6 +43,7 @@ EXPERIMENTS = {
     "textonboost": BOOSTED | {"prior": "chi2", "words": 16, "mirror_patches": False},
     "deep": BOOSTED | {"dataset": "deep", "search": "approximate", "prior": "scene", "fisher_words": 1},
     "combined": {
+        "method": "combined",
         "fisher_cues": ["rootsift", "band_energy", "colour_patches", "hsv_lbp", "glcm"],
         "fisher_words": 2,
         "context_radii": [12, 96],
@@ -50,8 +51,20 @@ EXPERIMENTS = {
     "dinov2": {"method": "dinov2", "backbone": "backbone", "precision": "float32"},
     "scikit_image": {"method": "scikit_image", "trees": 3, "pixels_per_image": 500},
     "quick": {"method": "quick"},
+    "blend": {
+        "blend": {"quick": 1, "unet_tokens": 3},
+        "backbone": "backbone",
+        "precision": "float32",
+        "effort": 0.1,
+    },
     "quick_spectra": {"method": "quick", "dataset": "spectra"},
-    "combined_deep": {"dataset": "bands", "fisher_words": 1, "context_radii": [12], "prior": "none"},
+    "combined_deep": {
+        "method": "combined",
+        "dataset": "bands",
+        "fisher_words": 1,
+        "context_radii": [12],
+        "prior": "none",
+    },
 }
 CHOSEN = sys.argv[1:] or list(EXPERIMENTS)
 EVERY = 11  # pixels between the recorded probabilities

@@ -323,7 +323,7 @@ def test_every_form_of_import_is_followed(statement, folder, monkeypatch):
     ("keys", "decoding"),
     [
         ({"consistency": "neighbourhood", "prior": "scene", "fisher_words": 2}, {"features", "encode"}),
-        ({"method": "scikit_image"}, {"train", "infer"}),
+        ({"method": "scikit_image"}, {"train", "calibrate", "infer"}),
     ],
 )
 def test_only_steps_that_look_at_pixels_decode_images(keys, decoding, monkeypatch):

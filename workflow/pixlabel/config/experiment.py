@@ -68,7 +68,7 @@ class Experiment:
     prior: Choice | None
     consistency: Choice | None
     sweep: tuple[str, dict[str, Any]] | None = None  # the entry that it came from, and its values
-    entry: Mapping[str, Any] = field(default_factory=dict)  # as the user wrote it
+    entry: Mapping[str, Any] = field(default_factory=dict, compare=False)  # as the user wrote it
     reason: str = ""  # what `auto` made of the survey
 
     def suited_to(self, profile: Profile) -> "Experiment":

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def descend(
     """`batch_of(step)` depends on the step alone, so a run that goes on from a checkpoint ends the same."""
     with ONE_THREAD, torch.enable_grad():
         learner, first = _Learner(start, steps), 0
-        key = f"{name}, {steps} steps"
+        key = f"{name} {steps} {zlib.crc32(batch_of(0).images.tobytes())}"  # a trial has other batches
         if saved := checkpoints.load(key):
             first = int(saved.pop("step"))
             learner.restore(saved)

@@ -15,6 +15,7 @@ WARPED, MOST_ZOOM, MOST_TILT = (
     0.25,
     0.1,
 )  # their share; in e-folds; in radians, for images that have an up
+PLAIN = 0.2  # the last share of training
 TOKEN_DROPOUT = 0.3
 PLACES = 200  # kept of each class in each image
 OVERHANG = 8  # pixels by which a patch may pass its image's edge
@@ -36,23 +37,27 @@ class Patches:
         evenly = pixels / totals[label] / np.count_nonzero(totals)
         self._chances = ON_A_CLASS * evenly + (1 - ON_A_CLASS) * pixels / pixels.sum()
 
-    def batch(self, rng: np.random.Generator) -> tuple[Array, Array, Array | None]:
+    def batch(self, rng: np.random.Generator, progress: float = 0) -> tuple[Array, Array, Array | None]:
+        """Late in `progress`, from 0 to 1, patches stay upright, since light and shadow have a direction."""
+        layout, plain = self._layout, progress >= 1 - PLAIN
         images, labels, tokens = [], [], []
-        for group in rng.choice(len(self._places), self._layout.batch, p=self._chances):
+        for group in rng.choice(len(self._places), layout.batch, p=self._chances):
             index, *pixel = self._places[group][rng.integers(PLACES)]
             scene = self._scenes[index]
-            way = self._way(np.array(pixel), scene.labels.shape, rng)
-            images.append(self._dimmed(self._bands(scene.bands, way), rng))
+            way = self._way(np.array(pixel), scene.labels.shape, rng, plain=plain)
+            images.append(
+                self._dimmed(self._bands(scene.bands, way), layout.jitter * (0.3 if plain else 1), rng)
+            )
             labels.append(self._warped(scene.labels, way, cv2.INTER_NEAREST, borderValue=VOID))
             if scene.tokens is not None:
-                coarsest = 2 ** (self._layout.levels - 1)
-                found = tokens_at(scene.tokens, self._token_stride, way, (self._layout.patch,) * 2, coarsest)
+                coarsest = 2 ** (layout.levels - 1)
+                found = tokens_at(scene.tokens, self._token_stride, way, (layout.patch,) * 2, coarsest)
                 tokens.append(
                     found * (rng.random(found.shape, np.float32) >= TOKEN_DROPOUT) / (1 - TOKEN_DROPOUT)
                 )
         return np.stack(images), np.stack(labels), np.stack(tokens) if tokens else None
 
-    def _way(self, pixel: Array, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+    def _way(self, pixel: Array, shape: tuple[int, ...], rng: np.random.Generator, *, plain: bool) -> Array:
         """The (2, 3) matrix from a patch's x and y to the image's."""
         layout, half = self._layout, self._layout.patch // 2
         low, high = half - OVERHANG, np.array(shape[::-1]) - half + OVERHANG
@@ -67,6 +72,7 @@ class Patches:
             zoom = np.exp(rng.uniform(-MOST_ZOOM, MOST_ZOOM))
         turn = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         turn[:, 0] *= rng.choice([-1, 1]) if layout.mirrors else 1
+        turn = np.eye(2) if plain else turn
         return np.column_stack([turn, centre - 0.5 - turn @ np.full(2, half - 0.5)])
 
     def _bands(self, bands: Array, way: Array) -> Array:
@@ -82,10 +88,9 @@ class Patches:
         size = self._layout.patch, self._layout.patch
         return cv2.warpAffine(values, way, size, flags=how | cv2.WARP_INVERSE_MAP, **border)  # type: ignore[call-overload, no-any-return]
 
-    def _dimmed(self, bands: Array, rng: np.random.Generator) -> Array:
-        gain, offset = self._layout.jitter * (
-            rng.normal(size=(2, 1)) + rng.normal(size=(2, bands.shape[2])) / 3
-        )
+    @staticmethod
+    def _dimmed(bands: Array, jitter: float, rng: np.random.Generator) -> Array:
+        gain, offset = jitter * (rng.normal(size=(2, 1)) + rng.normal(size=(2, bands.shape[2])) / 3)
         return bands * np.exp(gain, dtype=np.float32) + offset.astype(np.float32)
 
 

@@ -63,7 +63,7 @@ class Unet:
         pooling, width = ((2, 2),) * (layout.levels - 1), len(tokens.mean) if tokens else 0
         weights = descend(
             UnetWeights.initial(len(bands.mean), training.class_count, width, pooling, seed),
-            lambda step: Batch(*patches.batch(np.random.default_rng([*seed, step + 1]))),
+            lambda step: Batch(*patches.batch(np.random.default_rng([*seed, step + 1]), step / steps)),
             steps,
             training.checkpoints,
             "unet with tokens" if tokens else "unet",

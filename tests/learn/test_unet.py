@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from pixlabel.core.grid import VOID
+from pixlabel.core.protocols import NoCheckpoints
+from pixlabel.io.checkpoint_files import CheckpointFiles
+from pixlabel.learn.unet.layout import Layout, Scene
+from pixlabel.learn.unet.patches import Patches, tokens_at
+from pixlabel.learn.unet.weights import UnetWeights
+
+torch = pytest.importorskip("torch")
+descent = pytest.importorskip("pixlabel.learn.unet.descent")
+layers = pytest.importorskip("pixlabel.learn.unet.layers")
+
+
+def blobs(seed, shape):
+    """Too noisy to label pixel by pixel."""
+    rng = np.random.default_rng(seed)
+    labels = (ndimage.gaussian_filter(rng.normal(size=shape), (0, *[3] * (len(shape) - 1))) > 0).astype(
+        np.uint8
+    )
+    return (labels + rng.normal(-0.5, 0.6, shape)).astype(np.float32)[..., None], labels
+
+
+def trained(shape, pooling, steps, checkpoints=None, stop_at=None):
+    def batch(step):
+        if step == stop_at:
+            raise KeyboardInterrupt
+        images, labels = blobs(step, shape)
+        labels[:, ::2] = VOID
+        return descent.Batch(images, labels, None)
+
+    start = UnetWeights.initial(1, 2, 0, pooling, [0])
+    return descent.descend(start, batch, steps, checkpoints or NoCheckpoints(), "unet")
+
+
+@pytest.mark.parametrize(
+    "shape, pooling",
+    [((4, 32, 32), ((2, 2), (2, 2))), ((2, 8, 16, 16), ((1, 2, 2), (2, 2, 2)))],
+    ids=["plane", "volume"],
+)
+def test_it_learns_from_partial_masks(shape, pooling):
+    (image, *_), (labels, *_) = blobs(999, shape)
+    found = layers.Labeller(trained(shape, pooling, 60))(image, None).argmax(axis=-1)
+    assert (found == labels).mean() > 0.9 > ((image[..., 0] > 0) == labels).mean()
+
+
+def test_a_run_that_goes_on_from_a_checkpoint_ends_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(descent, "CHECKPOINT_SECONDS", 0)
+    job, files = ((2, 16, 16), ((2, 2),), 12), CheckpointFiles(tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        trained(*job, files, stop_at=7)
+    resumed, whole = trained(*job, files, stop_at=3), trained(*job)
+    assert all(np.array_equal(resumed.kernels[name], kernel) for name, kernel in whole.kernels.items())
+
+
+def test_orthogonalising_keeps_the_singular_vectors():
+    matrix = np.random.default_rng(0).normal(size=(8, 6, 3, 3)).astype(np.float32)
+    ours = descent.orthogonalised(torch.tensor(matrix), torch.float32).numpy().reshape(8, -1)
+    left, _, right = np.linalg.svd(matrix.reshape(8, -1), full_matrices=False)
+    np.testing.assert_allclose(left.T @ ours @ right.T, 0.9 * np.eye(8), atol=0.25)
+
+
+def test_the_loss_is_cross_entropy_plus_dice_over_the_labelled_pixels():
+    rng = np.random.default_rng(0)
+    logits, labels = (
+        torch.tensor(rng.normal(size=(2, 3, 5, 5))).float(),
+        rng.choice([0, 1, 2, VOID], (2, 5, 5)),
+    )
+    entropy = torch.nn.functional.cross_entropy(logits, torch.tensor(labels), ignore_index=VOID)
+    chances, true = (
+        logits.softmax(1).movedim(1, -1).numpy()[labels != VOID],
+        np.eye(3)[labels[labels != VOID]],
+    )
+    dice = (2 * (chances * true).sum(0) + 1) / ((chances + true).sum(0) + 1)
+    assert float(descent._loss(logits, torch.tensor(labels))) == pytest.approx(
+        float(entropy) + 1 - dice.mean()
+    )
+
+
+def test_a_patchs_bands_labels_and_tokens_lie_on_each_other():
+    places = np.dstack(np.indices((200, 240))).astype(np.float32)
+    scene = Scene(places, (places[..., 1] // 40).astype(np.uint8), places[4::8, 4::8] - 0.5)
+    layout = Layout(1, 64, 8, 5, turns=True, mirrors=True, jitter=0)
+    for seed in range(5):
+        bands, labels, tokens = Patches([scene], layout, 8).batch(np.random.default_rng(seed))
+        assert (np.rint(bands[..., 1]) // 40 == labels)[labels != VOID].mean() > 0.99
+        middles = bands.reshape(8, 4, 16, 4, 16, 2).mean(axis=(2, 4))
+        assert np.median(np.abs(0.7 * tokens - middles)[tokens != 0]) < 0.1
+
+
+def test_tokens_are_interpolated_as_scipy_does():
+    tokens, way = np.random.default_rng(0).normal(size=(6, 7, 1)), np.array([[1, 0, 5], [0, 1, 9]])
+    rows, columns = np.indices((5, 6)) * 16 + 8.0
+    expected = ndimage.map_coordinates(
+        tokens[..., 0], [(rows + 9) / 14 - 0.5, (columns + 5) / 14 - 0.5], order=1, mode="nearest"
+    )
+    np.testing.assert_allclose(tokens_at(tokens, 14, way, (80, 96), 16)[..., 0], expected, atol=1e-5)
+
+
+def layout_of(labels, texture=None):
+    bands = np.random.default_rng(0).normal(size=labels.shape) if texture is None else texture
+    return Layout.of([Scene(bands[..., None], labels.astype(np.uint8), None)], 2)
+
+
+def test_the_layout_follows_the_images():
+    rows, columns = np.indices((600, 600))
+    usual = layout_of((rows // 6 + columns // 6) % 2)
+    assert usual == Layout(1, 128, 4, 5, turns=True, mirrors=True, jitter=usual.jitter)
+    assert layout_of((rows // 150 + columns // 150) % 2) == replace(usual, shrink=4)
+    assert not layout_of(rows > 300).turns
+    assert layout_of(columns[:40, :50] > 25).patch == 32
+    left = columns < 300
+    assert not layout_of(left, np.sin(np.where(left, rows, columns))).turns
+    assert not layout_of(left, np.sin(np.where(left, rows + columns, rows - columns))).mirrors
