@@ -1,4 +1,4 @@
-# The jobs that run a pretrained backbone. conda picks a GPU build of PyTorch where it finds CUDA.
+# The jobs that run a pretrained backbone or a U-Net. conda picks a GPU build of PyTorch where it finds CUDA.
 channels: [conda-forge]
 dependencies:
   - python>=3.11

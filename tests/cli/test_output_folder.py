@@ -1,6 +1,7 @@
 """Whatever happens to a batch, its folder loses and mixes nothing."""
 
 import csv
+import os
 import resource
 import shutil
 import subprocess
@@ -142,6 +143,7 @@ def test_the_workflow_loses_no_correction_and_no_note(tmp_path, monkeypatch):
     save(corrected, np.ones((48, 64), np.uint8))
     (folder / "labels/note.txt").write_text("mine")
     before = contents(folder)
+    os.truncate(next(path for path in folder.glob("labels/*.png") if path != corrected), 20)
     build(configuration())
     assert contents(folder) == before
     build(configuration(dataset={"classes": ["a", "b", "c"]}))

@@ -12,6 +12,7 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import h5py
 import numpy as np
@@ -51,12 +52,6 @@ EXPERIMENTS = {
     "dinov2": {"method": "dinov2", "backbone": "backbone", "precision": "float32"},
     "scikit_image": {"method": "scikit_image", "trees": 3, "pixels_per_image": 500},
     "quick": {"method": "quick"},
-    "blend": {
-        "blend": {"quick": 1, "unet_tokens": 3},
-        "backbone": "backbone",
-        "precision": "float32",
-        "effort": 0.1,
-    },
     "quick_spectra": {"method": "quick", "dataset": "spectra"},
     "combined_deep": {
         "method": "combined",
@@ -66,7 +61,8 @@ EXPERIMENTS = {
         "prior": "none",
     },
 }
-CHOSEN = sys.argv[1:] or list(EXPERIMENTS)
+NAMES = sys.argv[1:] or [*EXPERIMENTS, "blend"]
+CHOSEN = [name for name in NAMES if name in EXPERIMENTS]
 EVERY = 11  # pixels between the recorded probabilities
 
 
@@ -88,6 +84,18 @@ def write_inputs():
     Path("config.yaml").write_text(json.dumps({"datasets": DATASETS, "experiments": experiments}))
 
 
+def train_blend():
+    """In this process, so that its U-Net can be narrow, and in float32 on every processor."""
+    keys = {
+        "blend": {"quick": 1, "unet_tokens": 3},
+        "backbone": "backbone",
+        "precision": "float32",
+        "effort": 0.2,
+    }
+    with patch("pixlabel.learn.unet.weights.WIDTHS", (8,) * 5):
+        pixlabel.train("images", "masks", **keys).save("results/blend/model.h5")
+
+
 def record(name, folder):
     path = Path("results", name, "model.h5")
     model, image = pixlabel.load(path), picture(name)
@@ -96,15 +104,21 @@ def record(name, folder):
     np.savez_compressed(folder / f"{name}.npz", labels=model.label(image), probabilities=probabilities)
 
 
-with TemporaryDirectory() as work, chdir(work):
+with (
+    TemporaryDirectory() as work,
+    chdir(work),
+    patch("pixlabel.core.torch_setup.get_host_cpu_features", dict),
+):
     write_inputs()
     command = [sys.executable, "-m", "pixlabel"]
     subprocess.run([*command, "run", "--cores", "all"], check=True)
+    if "blend" in NAMES:
+        train_blend()
     first = f"results/{CHOSEN[0]}/model.h5"
     with h5py.File(first) as file:
         folder = HERE / f"format{file.attrs['format_version']}"
-    folder.mkdir()
-    for name in CHOSEN:
+    folder.mkdir(exist_ok=True)
+    for name in NAMES:
         record(name, folder)
     subprocess.run([*command, "label", first, "images/0.png", "-o", "out"], check=True)
     shutil.copy("out/labels/0.png", folder / "labels.png")

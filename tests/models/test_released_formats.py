@@ -4,6 +4,7 @@ import lzma
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,9 +21,15 @@ RELEASED = sorted(str(path.relative_to(HERE)).removesuffix(".h5.xz") for path in
 EVERY = 11  # pixels between the recorded probabilities
 
 
+@pytest.fixture(autouse=True)
+def float32(monkeypatch):
+    if find_spec("torch"):
+        monkeypatch.setattr("pixlabel.core.torch_setup.get_host_cpu_features", dict)
+
+
 @cache
 def released(name):
-    if name.endswith("dinov2"):
+    if name.endswith(("dinov2", "blend")):
         pytest.importorskip("torch")
     with TemporaryDirectory() as folder:
         Path(folder, "model.h5").write_bytes(lzma.decompress((HERE / f"{name}.h5.xz").read_bytes()))
@@ -112,6 +119,9 @@ def test_the_record_notices_a_missing_part(name, part):
     [
         ("quick", "classifier.network.shortcut"),
         ("quick_spectra", "classifier.filters.mean"),
+        ("blend", "classifier.shares.quick"),
+        ("blend", "classifier.members.unet_tokens.weights.kernels.tokens"),
+        ("blend", "classifier.members.unet_tokens.bands.mean"),
         ("combined_deep", "reading.normalisation.per_image"),
     ],
 )
@@ -140,6 +150,7 @@ CONSTANTS = {
         "LEANING": 0.6,
     },
     "parts.classifiers.patch_network": {"FLOOR": 1e-4},
+    "parts.classifiers.unet": {"MARGIN": 64},
     "parts.classifiers.forest": {"LARGEST_SIGMA": 16},
     "parts.encoders.residuals": {"FINEST": 4},
     "parts.priors.scene_prior": {"CELLS_READ": 20_000},

@@ -26,11 +26,16 @@ def test_accuracy_on_the_test_split(dataset, method, tmp_path):
         assert metrics[metric] >= floor
 
 
+def test_the_default_method_on_retinal_vessels(tmp_path):
+    train, test = (data_folder() / "drive" / split for split in ("train", "test"))
+    pixlabel(tmp_path, "train", train / "images", train / "masks", "--void", "255", "-o", "model.h5")
+    pixlabel(tmp_path, "label", "model.h5", test / "images", "-o", "out")
+    assert json.loads(pixlabel(tmp_path, "score", "out", test / "masks", "--json").stdout)["mean_iou"] > 0.82
+
+
 def test_landsat_as_it_lies_gives_a_map(tmp_path):
     scene = data_folder() / "landsat"
-    pixlabel(
-        tmp_path, "train", scene, scene / "landsat96_polygons.shp", "-o", "model.h5", "--method", "quick"
-    )
+    pixlabel(tmp_path, "train", scene, scene / "landsat96_polygons.shp", "-o", "model.h5")
     pixlabel(tmp_path, "label", "model.h5", scene, "-o", "out")
     with rasterio.open(tmp_path / "out/labels/lsat7_2000.tif") as ours:
         for path in scene.glob("lsat7*.tif"):

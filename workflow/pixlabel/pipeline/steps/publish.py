@@ -1,6 +1,6 @@
 """Copies from the cache to `results/`, so that what users see always matches the present configuration."""
 
-from collections.abc import Iterable
+from collections.abc import Container
 from pathlib import Path
 
 from pixlabel.io.files import PARTIAL, copy
@@ -42,14 +42,16 @@ def tree(job: Job, source: str, destination: str) -> None:
     _publish(job, Path(destination), _tree(Path(source), Path(destination)))
 
 
-def _publish(job: Job, folder: Path, copies: dict[Path, Path], restored: Iterable[Path] = ()) -> None:
+def _publish(job: Job, folder: Path, copies: dict[Path, Path], restored: Container[Path] = ()) -> None:
     """Also withdraws what it no longer has, such as an old sweep's table. `restored` files keep no edits."""
     ledger = Ledger(folder, job.folder / JOURNAL)
     with ledger.locked():
         for path in set(ledger.files) - copies.keys():
             ledger.withdraw(path)
-        for path in restored:
-            if ledger.state(path) == "edited":
+        for path, source in copies.items():
+            if ledger.state(path) == "edited" and source.read_bytes().startswith(path.read_bytes()):
+                path.unlink()  # it was only cut short
+            elif path in restored and ledger.state(path) == "edited":
                 ledger.set_aside(path)
         ledger.put(copies, copy)
     job.elsewhere += copies
