@@ -34,7 +34,7 @@ def trained(shape, pooling, steps, checkpoints=None, stop_at=None):
         return descent.Batch(images, labels, None)
 
     start = UnetWeights.initial(1, 2, 0, pooling, [0])
-    return descent.descend(start, batch, steps, checkpoints or NoCheckpoints(), "unet")
+    return descent.Learner(start, "unet").descend(batch, steps, checkpoints or NoCheckpoints())
 
 
 @pytest.mark.parametrize(

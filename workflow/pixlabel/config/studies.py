@@ -120,14 +120,14 @@ TRAINING_SIZE = [
 
 _CAMVID_FOLDERS = {"train": "train", "validation": "val", "test": "test"}
 _CAMVID_CLASSES = "sky building pole road pavement tree sign fence car pedestrian bicyclist"
-_CAMVID = {
+_CAMVID: dict[str, Any] = {
     "images": ["{data}/camvid/" + folder for folder in _CAMVID_FOLDERS.values()],
     "masks": ["{data}/camvid/" + folder + "annot" for folder in _CAMVID_FOLDERS.values()],
     "classes": {name: value for value, name in enumerate(_CAMVID_CLASSES.split())},
     "void": [11],
     "split": {split: "{data}/camvid/" + folder + "/*" for split, folder in _CAMVID_FOLDERS.items()},
 }
-_SSTEM = {
+_SSTEM: dict[str, Any] = {
     "images": "{data}/sstem/raw",
     "masks": "{data}/sstem/labels",
     "classes": {
@@ -152,7 +152,7 @@ def _in_two_folders(name: str) -> Entry:
     }
 
 
-_SCIENTIFIC = {name: _in_two_folders(name) for name in SCIENTIFIC_SETS[:-1]} | {
+_SCIENTIFIC: dict[str, Any] = {name: _in_two_folders(name) for name in SCIENTIFIC_SETS[:-1]} | {
     "camvid_all": _CAMVID | {"split": {"test": "{data}/camvid/test/*"}}
 }
 

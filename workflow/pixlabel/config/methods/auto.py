@@ -39,10 +39,10 @@ class TrialSettings(Effort, Budgeted):
     blend: dict[Candidate, Annotated[float, Field(gt=0)]] | None = Field(None, min_length=1)
     """Pins the choice, as in `{unet: 0.75, dinov2: 0.25}`. Also `unet_tokens`, `quick` and `combined`."""
 
-    def candidate(self, name: Candidate, effort: float | None = None) -> Part:
+    def candidate(self, name: Candidate) -> Part:
         kinds: dict[str, type[Choice]] = {"quick": Quick, "combined": Combined, "dinov2": Dinov2}
         kind = kinds.get(name, Unet)
-        keys: dict[str, Any] = dict(self) | {"effort": effort, "tokens": name == "unet_tokens"}
+        keys: dict[str, Any] = dict(self) | {"tokens": name == "unet_tokens"}
         if self.memory_mb == Budgeted().memory_mb:  # each has its own default
             del keys["memory_mb"]
         return kind.model_construct(**{key: keys[key] for key in kind.model_fields if key in keys}).part()

@@ -31,35 +31,11 @@ class Batch(NamedTuple):
     tokens: Array | None  # on the grid of the coarsest level
 
 
-def descend(
-    start: UnetWeights, batch_of: Callable[[int], Batch], steps: int, checkpoints: Checkpoints, name: str
-) -> UnetWeights:
-    """`batch_of(step)` depends on the step alone, so a run that goes on from a checkpoint ends the same."""
-    with ONE_THREAD, torch.enable_grad():
-        learner, first = _Learner(start, steps), 0
-        key = f"{name} {steps} {zlib.crc32(batch_of(0).images.tobytes())}"  # a trial has other batches
-        if saved := checkpoints.load(key):
-            first = int(saved.pop("step"))
-            learner.restore(saved)
-            log.info("%s goes on from step %d.", name, first)
-        saved_at = started = time.monotonic()
-        for step in range(first, steps):
-            loss = learner.step(
-                batch_of(step), step, min((step + 1) / WARM_UP, 1, (1 - step / steps) / (1 - LEVEL_SHARE))
-            )
-            if time.monotonic() - saved_at > CHECKPOINT_SECONDS or (step == steps - 1 and saved_at > started):
-                checkpoints.save(key, learner.arrays() | {"step": np.array(step + 1)})
-                log.info("%s: step %d of %d, loss %.3f", name, step + 1, steps, loss)
-                saved_at = time.monotonic()
-        return learner.folded()
+class Learner:
+    """A U-Net in training. All its state lies in one mapping of tensors, named `layer.role`."""
 
-
-class _Learner:
-    """All its state lies in one mapping of tensors, named `layer.role`."""
-
-    def __init__(self, start: UnetWeights, steps: int) -> None:
-        self._forgetting = max(0.03, 10 / steps)  # of the statistics of batch normalisation
-        self._pooling, self._layers = start.pooling, list(start.kernels)
+    def __init__(self, start: UnetWeights, name: str) -> None:
+        self._name, self._pooling, self._layers = name, start.pooling, list(start.kernels)
         self._device, self._dtype = fastest()
         learnt: dict[str, Tensor] = {}
         state: dict[str, Tensor] = {}
@@ -81,15 +57,34 @@ class _Learner:
         self._state = {name: values.to(self._device) for name, values in state.items()}
         self._learnt = {name: self._state[name].requires_grad_() for name in learnt}
 
-    def arrays(self) -> dict[str, Array]:
+    def descend(self, batch_of: Callable[[int], Batch], steps: int, checkpoints: Checkpoints) -> UnetWeights:
+        """`batch_of(step)` depends on the step alone, so a run that resumes a checkpoint ends the same."""
+        self._forgetting = max(0.03, 10 / steps)  # of the statistics of batch normalisation
+        key = f"{self._name} {steps} {zlib.crc32(batch_of(0).images.tobytes())}"  # a trial has other batches
+        with ONE_THREAD, torch.enable_grad():
+            first = self._restore(saved) if (saved := checkpoints.load(key)) else 0
+            saved_at = started = time.monotonic()
+            for step in range(first, steps):
+                rate = min((step + 1) / WARM_UP, 1, (1 - step / steps) / (1 - LEVEL_SHARE))
+                loss = self._step(batch_of(step), step, rate)
+                if time.monotonic() - saved_at > CHECKPOINT_SECONDS or (
+                    step == steps - 1 and saved_at > started
+                ):
+                    checkpoints.save(key, self._arrays() | {"step": np.array(step + 1)})
+                    log.info("%s: step %d of %d, loss %.3f", self._name, step + 1, steps, loss)
+                    saved_at = time.monotonic()
+            return self._folded()
+
+    def _arrays(self) -> dict[str, Array]:
         return {name: values.detach().cpu().numpy() for name, values in self._state.items()}
 
-    @torch.no_grad()
-    def restore(self, arrays: dict[str, Array]) -> None:
-        for name, values in arrays.items():
-            self._state[name].copy_(torch.from_numpy(values))
+    def _restore(self, arrays: dict[str, Array]) -> int:
+        for name, values in self._state.items():
+            values.detach().copy_(torch.from_numpy(arrays[name]))
+        log.info("%s goes on from step %d.", self._name, arrays["step"])
+        return int(arrays["step"])
 
-    def step(self, batch: Batch, step: int, rate: float) -> Tensor:
+    def _step(self, batch: Batch, step: int, rate: float) -> Tensor:
         images = as_batch(batch.images, self._device, self._dtype)
         tokens = None if batch.tokens is None else as_batch(batch.tokens, self._device, self._dtype)
         loss = _loss(
@@ -120,9 +115,9 @@ class _Learner:
             convolved(values, kernel, None), mean, variance, gain, bias, True, self._forgetting, EPSILON
         )
 
-    def folded(self) -> UnetWeights:
+    def _folded(self) -> UnetWeights:
         """With batch normalisation worked into the convolutions, so that it costs nothing later."""
-        arrays, kernels, biases = self.arrays(), {}, {}
+        arrays, kernels, biases = self._arrays(), {}, {}
         for name in self._layers:
             kernel, bias = arrays[f"{name}.kernel"], arrays[f"{name}.bias"]
             if f"{name}.gain" in arrays:

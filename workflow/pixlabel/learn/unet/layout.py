@@ -6,13 +6,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pixlabel.core.grid import VOID, Array, cells
+from pixlabel.core.grid import VOID, Array
 
 LARGEST_PATCH, BATCH_PIXELS, LARGEST_BATCH = 128, 4 * 128 * 128, 8
 THICK = 24  # pixels across the thinnest class, for each halving
 UNEVEN = 0.25  # a difference between shares, or between orientations, that is no accident
 LEAST_JITTER, MOST_JITTER = 0.05, 0.2  # in deviations of a band
-EXAMINED, EXAMINED_BANDS = 32, 4
+EXAMINED_BANDS = 4
 
 
 class Scene(NamedTuple):
@@ -33,7 +33,6 @@ class Layout:
 
     @classmethod
     def of(cls, scenes: Sequence[Scene], class_count: int) -> Self:
-        scenes = scenes[:: cells(len(scenes), EXAMINED)]
         side = int(np.median([min(scene.labels.shape) for scene in scenes]))
         thickness, shrink = _thinnest(scenes, class_count), 1
         while shrink < 4 and thickness >= THICK * shrink and side >= 2 * shrink * LARGEST_PATCH:

@@ -11,14 +11,12 @@ from pixlabel.core.grid import Array, Window
 from pixlabel.core.protocols import Classifier, Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.network import softmax
-from pixlabel.parts.classifiers.trials import fit_candidate, run_trials
+from pixlabel.parts.classifiers.trials import Contest, run_trials
 
 if TYPE_CHECKING:
-    from pixlabel.config.methods.auto import Candidate, Trials
+    from pixlabel.config.methods.auto import Trials
 
 log = logging.getLogger(__name__)
-
-FINAL_EFFORT = 0.78  # the share that the trials leave, for all U-Nets together
 
 
 @dataclass(frozen=True)
@@ -31,17 +29,15 @@ class Blend:
 
     @classmethod
     def fit(cls, training: TrainingSet, settings: "Trials") -> Self:
-        shares, why = (settings.blend, "") if settings.blend else run_trials(training, settings)
+        contest = Contest(training, settings)
+        shares, why = (settings.blend, "") if settings.blend else run_trials(contest, settings)
         shares = {name: shares[name] / sum(shares.values()) for name in sorted(shares)}
         pin = ", ".join(f"{name}: {share:.3g}" for name, share in shares.items())
         verdict = f"auto chose `blend: {{{pin}}}`{why}."
         log.info(verdict)
         unets = sum(name.startswith("unet") for name in shares)
-
-        def fit(name: "Candidate") -> Classifier:
-            return fit_candidate(name, training, settings, FINAL_EFFORT / max(unets, 1))
-
-        members = dict(zip(map(str, shares), thread_map(fit, shares), strict=True))
+        fitted = thread_map(lambda name: contest.final(name, unets), shares)
+        members = dict(zip(map(str, shares), fitted, strict=True))
         reads = {codes for name in shares for codes in settings.candidate(name).inputs}
         return cls(
             members, {str(name): share for name, share in shares.items()}, tuple(sorted(reads)), verdict

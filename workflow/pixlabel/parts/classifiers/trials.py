@@ -17,39 +17,67 @@ from pixlabel.learn.quality import mean_iou, tally
 from pixlabel.parts.classifiers.context_network import ContextNetwork
 from pixlabel.parts.classifiers.filter_network import FilterNetwork
 from pixlabel.parts.classifiers.patch_network import PatchNetwork
-from pixlabel.parts.classifiers.unet import Unet, usual_effort
+from pixlabel.parts.classifiers.unet import Course
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.auto import Candidate, Trials
 
 KINDS: dict[str, Any] = {"quick": FilterNetwork, "combined": ContextNetwork, "dinov2": PatchNetwork}
-TRIAL_EFFORT = 0.05
+TRIAL_EFFORT, FINAL_EFFORT = 0.15, 0.62
 JUDGED_PIXELS, JUDGED_SCORES = 2_500_000, 3_000_000
 PARTS = 4  # shares come in quarters
 
+FULL_TRAINING = 0.06  # of its errors, about what a U-Net loses after its trial, beyond what the others do
+
 # In mean IoU
 FLAWLESS = 0.985  # which leaves slower methods nothing to add
-FULL_TRAINING = 0.012  # about what a U-Net gains after its trial, beyond what the others do
+OUT_OF_REACH = 0.1  # behind the best. Such a candidate could help a blend only by chance.
 LEAST_GAIN = 0.001  # for which one more member is worth its time
 SPARSE_LEAD = 0.05  # over `quick`. Strokes avoid borders, and so flatter methods that blur them.
 
 
-def fit_candidate(name: "Candidate", training: TrainingSet, settings: "Trials", effort: float) -> Classifier:
-    """`effort` is a U-Net's share of the whole."""
-    part = settings.candidate(
-        name, effort * (settings.effort or usual_effort()) if name not in KINDS else None
-    )
-    fitted: Classifier = KINDS.get(name, Unet).fit(training, part.settings)
-    return fitted
+class Contest:
+    """The candidates. A U-Net's trial is the start of its training, so it can afford to be long."""
+
+    def __init__(self, training: TrainingSet, settings: "Trials") -> None:
+        self._training, self._settings = training, settings
+        self.taught, self.held_out = divided(training)
+        self._courses: dict[Candidate, Course] = {}
+
+    @property
+    def is_possible(self) -> bool:
+        return bool(self.taught.class_pixels.any() and self.held_out.class_pixels.any())
+
+    def trial(self, name: "Candidate") -> Classifier:
+        if name in KINDS:
+            return self._fitted(name, self.taught)
+        self._courses[name] = Course(self._training, self._keys(name))
+        return self._courses[name].teach(self.taught, TRIAL_EFFORT)
+
+    def final(self, name: "Candidate", unets: int) -> Classifier:
+        """On all the examples. The `unets` that go on share what the trials leave of the effort."""
+        if name in KINDS:
+            return self._fitted(name, self._training)
+        if name not in self._courses and self.is_possible:  # so that a pinned choice gives the same model
+            self.trial(name)
+        course = self._courses.get(name) or Course(self._training, self._keys(name))
+        return course.teach(self._training, FINAL_EFFORT / unets)
+
+    def _fitted(self, name: "Candidate", training: TrainingSet) -> Classifier:
+        fitted: Classifier = KINDS[name].fit(training, self._keys(name))
+        return fitted
+
+    def _keys(self, name: "Candidate") -> Any:
+        return self._settings.candidate(name).settings
 
 
-def run_trials(training: TrainingSet, settings: "Trials") -> tuple[dict["Candidate", float], str]:
+def run_trials(contest: Contest, settings: "Trials") -> tuple[dict["Candidate", float], str]:
     """Each chosen candidate's share, and the reason, to go on from the choice."""
-    taught, held_out = divided(training)
-    if not (taught.class_pixels.any() and held_out.class_pixels.any()):
+    held_out = contest.held_out
+    if not contest.is_possible:
         return {settings.candidates[0]: 1.0}, ": there are too few labels for a trial"
     judged = affordable_turns(held_out.class_pixels, held_out.pixels, JUDGED_PIXELS)
-    count = JUDGED_SCORES // training.class_count // len(judged)
+    count = JUDGED_SCORES // held_out.class_count // len(judged)
     share = min(1.0, count * len(judged) / held_out.class_pixels[judged].sum())
 
     def picked(index: int) -> Array:
@@ -57,7 +85,7 @@ def run_trials(training: TrainingSet, settings: "Trials") -> tuple[dict["Candida
         return (labels != VOID) & (np.random.default_rng(index).random(labels.shape) < share)
 
     def trial(name: "Candidate") -> Array:
-        fitted, found = fit_candidate(name, taught, settings, TRIAL_EFFORT), []
+        fitted, found = contest.trial(name), []
         for index in judged:
             example = held_out.examples[index]
             found.append(softmax(fitted.log_probabilities(example.codes, example.window)[picked(index)]))
@@ -78,9 +106,11 @@ def best_shares(
     chances: Mapping["Candidate", Array], labels: Array, *, sparse: bool
 ) -> tuple[dict["Candidate", float], float]:
     """From each candidate's (n, classes) probabilities. Also their mean IoU together."""
+    alone = {name: _score(own, labels) for name, own in chances.items()}
+    close = [name for name in chances if alone[name] > max(alone.values()) - OUT_OF_REACH]
     blends = [
-        {name: part / PARTS for name, part in zip(chances, parts, strict=True) if part}
-        for parts in product(range(PARTS, -1, -1), repeat=len(chances))
+        {name: part / PARTS for name, part in zip(close, parts, strict=True) if part}
+        for parts in product(range(PARTS, -1, -1), repeat=len(close))
         if sum(parts) == PARTS
     ]
     scores = [
@@ -92,7 +122,7 @@ def best_shares(
         blend = blends[index]
         unets = sum(share for name, share in blend.items() if name not in KINDS)
         lead = SPARSE_LEAD * (sparse and blend == {"quick": 1})
-        return scores[index] + FULL_TRAINING * unets - LEAST_GAIN * len(blend) + lead
+        return scores[index] + FULL_TRAINING * (1 - max(scores)) * unets - LEAST_GAIN * len(blend) + lead
 
     best = max(range(len(blends)), key=merit)
     return blends[best], scores[best]

@@ -9,15 +9,19 @@ import cv2
 import numpy as np
 
 from pixlabel.core.extras import require_extra
-from pixlabel.core.grid import VOID, Array, Window, cells, in_groups_of_bands
+from pixlabel.core.grid import Array, Window, cells, in_groups_of_bands
 from pixlabel.core.protocols import Codes, Example, TrainingSet
-from pixlabel.core.scaling import scaled_truth
-from pixlabel.core.threads import thread_map
-from pixlabel.learn.budget import within_budget
-from pixlabel.learn.network import standardisation
-from pixlabel.learn.unet.layout import BATCH_PIXELS, Layout, Scene
+from pixlabel.learn.unet.layout import BATCH_PIXELS, Layout
 from pixlabel.learn.unet.patches import Patches, tokens_at
 from pixlabel.learn.unet.weights import UnetWeights
+from pixlabel.parts.classifiers.unet_inputs import (
+    Standardiser,
+    bands_of,
+    scenes_of,
+    shrunk,
+    shrunk_bands,
+    standardisers,
+)
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.unet import UnetSettings
@@ -25,17 +29,8 @@ if TYPE_CHECKING:
 
 FEWEST_STEPS, MOST_STEPS, PASSES = 100, 3500, 80  # at an effort of one; and passes over the labelled pixels
 GPU_EFFORT = 10
-SAMPLED_EXAMPLES = 16
+EXAMINED = 32  # examples, for the layout
 MARGIN = 64  # in the network's pixels. What lies further away hardly counts. Model files rely on it.
-
-
-@dataclass(frozen=True)
-class Standardiser:
-    mean: Array
-    scale: Array
-
-    def __call__(self, values: Array) -> Array:
-        return (values - self.mean) * self.scale
 
 
 @dataclass(frozen=True)
@@ -47,29 +42,8 @@ class Unet:
     stride: ClassVar[int] = 1
 
     @classmethod
-    def fit(cls, training: TrainingSet, settings: "UnetSettings") -> Self:
-        require_extra("unet", "unet")
-        from pixlabel.learn.unet.descent import Batch, descend
-
-        bands, tokens = _standardisers(training, settings.tokens)
-        scenes, stride = _scenes(training, bands, tokens, settings)
-        layout = Layout.of(scenes, training.class_count)
-        scenes = [_shrunk(scene, layout.shrink) for scene in scenes]
-        patches = Patches(scenes, layout, stride / layout.shrink)
-        effort = settings.effort or usual_effort()
-        labelled = sum(np.count_nonzero(scene.labels != VOID) for scene in scenes)
-        steps = FEWEST_STEPS + round(effort * min(MOST_STEPS, PASSES * labelled / BATCH_PIXELS))
-        seed = [settings.seed, settings.tokens]
-        pooling, width = ((2, 2),) * (layout.levels - 1), len(tokens.mean) if tokens else 0
-        weights = descend(
-            UnetWeights.initial(len(bands.mean), training.class_count, width, pooling, seed),
-            lambda step: Batch(*patches.batch(np.random.default_rng([*seed, step + 1]), step / steps)),
-            steps,
-            training.checkpoints,
-            "unet with tokens" if tokens else "unet",
-        )
-        weights.biases["classes"][training.class_pixels.sum(axis=0) == 0] = -np.inf
-        return cls(weights, bands, tokens, layout.shrink)
+    def fit(cls, training: TrainingSet, settings: "UnetSettings") -> "Unet":
+        return Course(training, settings).teach(training)
 
     def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         return self
@@ -78,7 +52,7 @@ class Unet:
         cell = self.shrink * 2 ** len(self.weights.pooling)
         region = window.grown(MARGIN * self.shrink, codes.shape, cell)
         padding = [*((0, -side % cell) for side in region.shape), (0, 0)]
-        image = _shrunk_bands(np.pad(_bands(codes, region, self.bands), padding, "symmetric"), self.shrink)
+        image = shrunk_bands(np.pad(bands_of(codes, region, self.bands), padding, "symmetric"), self.shrink)
         tokens = None
         if self.tokens:
             grid, way = codes["tokens"], np.array([[1, 0, region.left], [0, 1, region.top]])
@@ -105,67 +79,37 @@ class Unet:
         return Labeller(replace(self.weights, biases=finite))
 
 
-def usual_effort() -> float:
-    require_extra("unet", "unet")
-    from pixlabel.core.torch_setup import fastest
+class Course:
+    """The training of one U-Net. It can start on a part of the examples, be judged, and go on with all."""
 
-    return GPU_EFFORT if fastest()[0].type == "cuda" else 1
+    def __init__(self, training: TrainingSet, settings: "UnetSettings") -> None:
+        require_extra("unet", "unet")
+        from pixlabel.core.torch_setup import ONE_THREAD, fastest
+        from pixlabel.learn.unet.descent import Learner
 
+        self._settings, self._seed = settings, [settings.seed, settings.tokens]
+        self._bands, self._tokens = bands, tokens = standardisers(training, settings.tokens)
+        examined = training.only(np.arange(0, len(training.pixels), cells(len(training.pixels), EXAMINED)))
+        self._layout = layout = Layout.of(scenes_of(examined, bands, None, settings)[0], training.class_count)
+        effort = settings.effort or (GPU_EFFORT if fastest()[0].type == "cuda" else 1)
+        passes = PASSES * training.class_pixels.sum() / layout.shrink**2 / BATCH_PIXELS
+        self._steps = effort * min(MOST_STEPS, passes)
+        pooling, width = ((2, 2),) * (layout.levels - 1), len(tokens.mean) if tokens else 0
+        start = UnetWeights.initial(len(bands.mean), training.class_count, width, pooling, self._seed)
+        with ONE_THREAD:
+            self._learner = Learner(start, "unet with tokens" if tokens else "unet")
 
-def _bands(codes: Codes, window: Window, standardised: Standardiser) -> Array:
-    bands = codes.bands_over(window)
-    return standardised(
-        bands.mean(axis=2, keepdims=True) if len(standardised.mean) < bands.shape[2] else bands
-    )
+    def teach(self, training: TrainingSet, share: float = 1) -> Unet:
+        """For this share of the effort."""
+        from pixlabel.learn.unet.descent import Batch
 
+        shrink, steps = self._layout.shrink, FEWEST_STEPS + round(share * self._steps)
+        scenes, stride = scenes_of(training, self._bands, self._tokens, self._settings)
+        patches = Patches([shrunk(scene, shrink) for scene in scenes], self._layout, stride / shrink)
 
-def _standardisers(training: TrainingSet, with_tokens: bool) -> tuple[Standardiser, Standardiser | None]:
-    def sample(index: int) -> tuple[Array, Array]:
-        codes, window = (example := training.examples[index]).codes, example.window
-        bands = codes.bands_over(window)[codes.valid_over(window)]
-        tokens = codes["tokens"].over(window) if with_tokens else np.zeros((1, 1, 1))
-        return bands[:: cells(len(bands), 4000)].copy(), tokens.reshape(-1, tokens.shape[2])[::3].copy()
+        def batch(step: int) -> Batch:
+            return Batch(*patches.batch(np.random.default_rng([*self._seed, steps, step]), step / steps))
 
-    chosen = range(0, len(training.pixels), cells(len(training.pixels), SAMPLED_EXAMPLES))
-    bands, tokens = map(np.concatenate, zip(*thread_map(sample, chosen), strict=True))
-    bands = bands if np.ptp(bands, axis=1).any() else bands[:, :1]
-    return Standardiser(*standardisation(bands)), Standardiser(
-        *standardisation(tokens, 0.5)
-    ) if with_tokens else None
-
-
-def _scenes(
-    training: TrainingSet, bands: Standardiser, tokens: Standardiser | None, settings: "UnetSettings"
-) -> tuple[list[Scene], int]:
-    """In half precision, and the stride of their tokens."""
-    stride = training.examples[0].codes["tokens"].stride if tokens else 1
-    bytes_each = 1 + 2 * len(bands.mean) + (2 * len(tokens.mean) / stride**2 if tokens else 0)
-    budget = settings.memory_mb * 2**20
-
-    def scene(index: int) -> Scene:
-        codes, window = (example := training.examples[index]).codes, example.window
-        region = window.grown(0, codes.shape, stride)  # so that it starts on a token
-        labels = np.full(region.shape, VOID, np.uint8)
-        labels[window.within(region).slices()] = example.labels
-        own = tokens(codes["tokens"].over(region)).astype(np.float16) if tokens else None
-        return Scene(_bands(codes, region, bands).clip(-100, 100).astype(np.float16), labels, own)
-
-    chosen = within_budget(training.class_pixels, training.pixels * bytes_each, budget, seed=settings.seed)
-    return list(thread_map(scene, chosen.tolist())), stride
-
-
-def _shrunk(scene: Scene, shrink: int) -> Scene:
-    if shrink == 1:
-        return scene
-    padding = [(0, -side % shrink) for side in scene.labels.shape]
-    bands = _shrunk_bands(np.pad(scene.bands, [*padding, (0, 0)], "symmetric"), shrink).astype(np.float16)
-    return Scene(
-        bands, scaled_truth(np.pad(scene.labels, padding, constant_values=VOID), 1 / shrink), scene.tokens
-    )
-
-
-def _shrunk_bands(bands: Array, shrink: int) -> Array:
-    if shrink == 1:
-        return bands
-    blocks = bands.reshape(len(bands) // shrink, shrink, -1, shrink, bands.shape[2])
-    return np.asarray(blocks.mean(axis=(1, 3), dtype=np.float32))
+        weights = self._learner.descend(batch, steps, training.checkpoints)
+        weights.biases["classes"][training.class_pixels.sum(axis=0) == 0] = -np.inf
+        return Unet(weights, self._bands, self._tokens, shrink)
