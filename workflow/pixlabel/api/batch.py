@@ -28,6 +28,7 @@ from pixlabel.learn.confidence import expected_tally
 from pixlabel.learn.network import softmax
 
 SAMPLED_APART = 3  # pixels, for the uncertainty
+SHARPER = 0.7  # or faint doubt over a wide ground would outweigh real doubt about a thin class
 
 
 def label_batch(model: Model, identity: str, images: Mapping[str, Source], outputs: Outputs) -> int:
@@ -113,7 +114,9 @@ def _expected_tally(scores: Scores, valid: Array | None, model: Model) -> Array:
         else values[valid[scores.window.slices()][::apart, ::apart]]
     )
     counts = np.zeros((3, len(model.classes)))
-    counts[:, scores.classes] = expected_tally(softmax(kept / np.float32(model.confidence.temperature)))
+    counts[:, scores.classes] = expected_tally(
+        softmax(kept / np.float32(SHARPER * model.confidence.temperature))
+    )
     return counts
 
 
