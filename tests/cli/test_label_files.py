@@ -64,7 +64,7 @@ def test_scores_against_shapes_and_against_a_raster_of_codes(mapped):
     save_map(mapped / "truth.tif", np.broadcast_to(np.where(LEFT, 7, 300), INSIDE.shape).astype(np.int16))
     for truth in ("scene/cover.shp", "truth.tif"):
         (line,) = [
-            line for line in pixlabel(mapped, "score", "out", truth).stdout.splitlines() if "Mean" in line
+            line for line in pixlabel(mapped, "score", "out", truth).stdout.splitlines() if "Mean IoU" in line
         ]
         assert float(line.split()[2].rstrip("%")) > 95
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from pixlabel.core.grid import VOID, Scores, Window, cell_labels, tiles
 from pixlabel.core.scaling import resized_labels, scaled_truth
-from pixlabel.core.tiling import SCORES_PER_TILE, labelling_tiles
+from pixlabel.core.tiling import labelling_tiles
+from pixlabel.core.workload import SCORES_PER_TILE
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50)
 shapes = st.tuples(st.integers(1, 90), st.integers(1, 90))

@@ -11,8 +11,9 @@ def missing_from(extra: str) -> list[str]:
     return [module for module in EXTRAS[extra] if not find_spec(module)]
 
 
-def require_extra(extra: str, method: str) -> None:
-    if missing := missing_from(extra):
+def require_extra(extra: str, method: str, *, only: str = "") -> None:
+    """`only` names the one module of it that is needed."""
+    if missing := [module for module in missing_from(extra) if module == (only or module)]:
         raise InputError(
             f"The method {method} needs {', '.join(missing)}, from the extra `{extra}`. "
             f'Install it with `pip install ".[{extra}]"` in the pixlabel checkout.'

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from pixlabel.core.grid import Scores, Window, tiles
 from pixlabel.core.protocols import CONSISTENCY_MARGIN, Codes, Consistency
+from pixlabel.core.workload import SCORES_PER_TILE
 
 TILE_SIDE = 1024
-SCORES_PER_TILE = 22_000_000  # many classes or bands make tiles smaller
-TILES_AT_ONCE = 4  # bounds memory on machines with many cores
 
 
 class Tile(NamedTuple):

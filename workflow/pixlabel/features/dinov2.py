@@ -52,7 +52,7 @@ class Dinov2:
 
     @cached_property
     def transformer(self) -> "Transformer":
-        require_extra("unet", "dinov2")
+        require_extra("pretrained", "dinov2", only="torch")
         from pixlabel.features.transformer import fastest_transformer
 
         return fastest_transformer(self.weights, exact=self.precision == "float32")

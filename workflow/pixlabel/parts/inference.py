@@ -10,7 +10,8 @@ from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Scores, Window
 from pixlabel.core.protocols import Classifier, Codes, Prior
 from pixlabel.core.threads import thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE, Tile, labelling_tiles
+from pixlabel.core.tiling import Tile, labelling_tiles
+from pixlabel.core.workload import TILES_AT_ONCE
 
 Result = TypeVar("Result")
 

@@ -13,7 +13,8 @@ from pixlabel.core.grid import VOID, Array, Scores
 from pixlabel.core.lazy import Lazy
 from pixlabel.core.protocols import Classifier, Consistency, Example, Prior, ScoredExample
 from pixlabel.core.threads import thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE, decide
+from pixlabel.core.tiling import decide
+from pixlabel.core.workload import TILES_AT_ONCE
 from pixlabel.datasets.records import Sample
 from pixlabel.learn.budget import affordable_turns
 from pixlabel.learn.confidence import Confidence

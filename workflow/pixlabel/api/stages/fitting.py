@@ -12,7 +12,7 @@ from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.problems import some
 from pixlabel.core.protocols import Checkpoints, Classifier, TrainingSet
 from pixlabel.core.threads import thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE
+from pixlabel.core.workload import TILES_AT_ONCE
 from pixlabel.learn.budget import affordable_turns
 from pixlabel.learn.quality import tally
 from pixlabel.parts.inference import classify

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 
 from pixlabel.config.parts import Needs
-from pixlabel.core.tiling import SCORES_PER_TILE, TILES_AT_ONCE
-from pixlabel.core.workload import PIXELS_AT_ONCE, fitting_threads
+from pixlabel.core.workload import PIXELS_AT_ONCE, SCORES_PER_TILE, TILES_AT_ONCE, fitting_threads
 
 MEGA = 1_000_000
 FITTING = ("vocabulary", "train", "calibrate")

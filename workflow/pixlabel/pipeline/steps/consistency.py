@@ -9,7 +9,8 @@ from pixlabel.core.grid import Scores, Window
 from pixlabel.core.lazy import once
 from pixlabel.core.scaling import at_full_size
 from pixlabel.core.threads import thread_map
-from pixlabel.core.tiling import TILES_AT_ONCE, decide
+from pixlabel.core.tiling import decide
+from pixlabel.core.workload import TILES_AT_ONCE
 from pixlabel.datasets.records import Sample
 from pixlabel.io import storage
 from pixlabel.io.label_files import write_label_file
