@@ -61,10 +61,11 @@ def fit_confidence(
     training: Sequence[Sample],
     images: LabelledImages,
 ) -> Confidence:
-    """For the final scores. Training images would only make a model surer than it is, and so leave it be."""
+    """For the final scores. Training images can undo a CRF's sharpening, but only a trial shows overfitting."""
     rates = tuple(np.mean([np.array(sample.class_pixels) > 0 for sample in training], axis=0).tolist())
-    if not images.are_held_out:
-        return Confidence(1.0, rates)
+    of_trials = max(1.0, getattr(classifier, "temperature", 1.0))
+    if not (images.are_held_out or consistency):
+        return Confidence(of_trials, rates)
     examples = _chosen(images, classifier, CONFIDENCE_PIXELS)
 
     def sample(index: int) -> tuple[Array, Array]:
@@ -85,7 +86,10 @@ def fit_confidence(
         return logits, example.labels[*picked.T]
 
     samples = thread_map(sample, range(len(examples)), at_most=TILES_AT_ONCE)
-    return Confidence(honest_temperature(*map(np.concatenate, zip(*samples, strict=True))), rates)
+    temperature = honest_temperature(*map(np.concatenate, zip(*samples, strict=True)))
+    if not images.are_held_out:
+        temperature = max(1.0, temperature) * of_trials
+    return Confidence(temperature, rates)
 
 
 def _chosen(images: LabelledImages, classifier: Classifier, most: int = MOST_PIXELS) -> Sequence[Example]:

@@ -11,7 +11,7 @@ from pixlabel.core.grid import Array, Window
 from pixlabel.core.protocols import Classifier, Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.network import softmax
-from pixlabel.parts.classifiers.trials import Contest, run_trials
+from pixlabel.parts.classifiers.trials import Contest, Outcome, run_trials
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.auto import Trials
@@ -25,12 +25,15 @@ class Blend:
     shares: dict[str, float]
     reads: tuple[str, ...]  # the names of the codes that they need
     verdict: str
+    temperature: float = 1.0  # of the trials, for a model that has no validation images
     stride: ClassVar[int] = 1
 
     @classmethod
     def fit(cls, training: TrainingSet, settings: "Trials") -> Self:
         contest = Contest(training, settings)
-        shares, why = (settings.blend, "") if settings.blend else run_trials(contest, settings)
+        shares, why, temperature = (
+            Outcome(settings.blend) if settings.blend else run_trials(contest, settings)
+        )
         shares = {name: shares[name] / sum(shares.values()) for name in sorted(shares)}
         pin = ", ".join(f"{name}: {share:.3g}" for name, share in shares.items())
         verdict = f"auto chose `blend: {{{pin}}}`{why}."
@@ -40,7 +43,11 @@ class Blend:
         members = dict(zip(map(str, shares), fitted, strict=True))
         reads = {codes for name in shares for codes in settings.candidate(name).inputs}
         return cls(
-            members, {str(name): share for name, share in shares.items()}, tuple(sorted(reads)), verdict
+            members,
+            {str(name): share for name, share in shares.items()},
+            tuple(sorted(reads)),
+            verdict,
+            temperature,
         )
 
     def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pixlabel.core.threads import thread_map
 from pixlabel.learn.budget import affordable_turns, taking_turns
 from pixlabel.learn.network import softmax
 from pixlabel.learn.quality import mean_iou, tally
+from pixlabel.learn.temperature import honest_temperature
 from pixlabel.parts.classifiers.context_network import ContextNetwork
 from pixlabel.parts.classifiers.filter_network import FilterNetwork
 from pixlabel.parts.classifiers.patch_network import PatchNetwork
@@ -34,6 +35,12 @@ FLAWLESS = 0.985  # which leaves slower methods nothing to add
 OUT_OF_REACH = 0.1  # behind the best. Such a candidate could help a blend only by chance.
 LEAST_GAIN = 0.001  # for which one more member is worth its time
 SPARSE_LEAD = 0.05  # over `quick`. Strokes avoid borders, and so flatter methods that blur them.
+
+
+class Outcome(NamedTuple):
+    shares: dict["Candidate", float]
+    why: str = ""  # it goes on from the choice
+    temperature: float = 1.0  # that suited the held-out data
 
 
 class Contest:
@@ -71,11 +78,10 @@ class Contest:
         return self._settings.candidate(name).settings
 
 
-def run_trials(contest: Contest, settings: "Trials") -> tuple[dict["Candidate", float], str]:
-    """Each chosen candidate's share, and the reason, to go on from the choice."""
+def run_trials(contest: Contest, settings: "Trials") -> Outcome:
     held_out = contest.held_out
     if not contest.is_possible:
-        return {settings.candidates[0]: 1.0}, ": there are too few labels for a trial"
+        return Outcome({settings.candidates[0]: 1.0}, ": there are too few labels for a trial")
     judged = affordable_turns(held_out.class_pixels, held_out.pixels, JUDGED_PIXELS)
     count = JUDGED_SCORES // held_out.class_count // len(judged)
     share = min(1.0, count * len(judged) / held_out.class_pixels[judged].sum())
@@ -99,7 +105,8 @@ def run_trials(contest: Contest, settings: "Trials") -> tuple[dict["Candidate", 
     shares, score = best_shares(chances, labels, sparse=settings.sparse)
     each = ", ".join(f"{name} {100 * _score(own, labels):.1f}" for name, own in chances.items())
     together = f", the blend {100 * score:.1f}" if len(shares) > 1 else ""
-    return shares, f". Mean IoU in short trials on held-out training data: {each}{together}"
+    why = f". Mean IoU in short trials on held-out training data: {each}{together}"
+    return Outcome(shares, why, honest_temperature(np.log(_mixed(chances, shares)), labels))
 
 
 def best_shares(
@@ -113,10 +120,7 @@ def best_shares(
         for parts in product(range(PARTS, -1, -1), repeat=len(close))
         if sum(parts) == PARTS
     ]
-    scores = [
-        _score(np.sum([share * chances[name] for name, share in blend.items()], axis=0), labels)
-        for blend in blends
-    ]
+    scores = [_score(_mixed(chances, blend), labels) for blend in blends]
 
     def merit(index: int) -> float:
         blend = blends[index]
@@ -126,6 +130,10 @@ def best_shares(
 
     best = max(range(len(blends)), key=merit)
     return blends[best], scores[best]
+
+
+def _mixed(chances: Mapping["Candidate", Array], shares: Mapping["Candidate", float]) -> Array:
+    return np.asarray(np.sum([share * chances[name] for name, share in shares.items()], axis=0))
 
 
 def _score(chances: Array, labels: Array) -> float:
