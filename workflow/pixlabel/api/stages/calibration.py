@@ -61,7 +61,7 @@ def fit_confidence(
     training: Sequence[Sample],
     images: LabelledImages,
 ) -> Confidence:
-    """For the final scores. Training images can undo a CRF's sharpening, but only a trial shows overfitting."""
+    """For the final scores. Training images show a CRF's sharpening, but only a trial shows overfitting."""
     rates = tuple(np.mean([np.array(sample.class_pixels) > 0 for sample in training], axis=0).tolist())
     of_trials = max(1.0, getattr(classifier, "temperature", 1.0))
     if not (images.are_held_out or consistency):
