@@ -56,7 +56,7 @@ def test_a_class_that_the_truth_lacks_is_null_and_out_of_the_means():
     assert summary["intervals"]["mean_iou"] is None  # one image has no spread
     lines = [line.split() for line in score_table(summary).splitlines()]
     assert ["a", "50.0%", "100.0%", "50.0%", "66.7%", "2"] in lines
-    assert ["b", "-", "-", "-", "0"] in lines
+    assert ["b", "-", "-", "-", "-", "0"] in lines
 
 
 @pytest.mark.parametrize("pairs", [[], [([VOID], [0]), ([VOID], [1])]])
