@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - python>=3.11
+  - filelock>=3.16
   - h5py>=3.11
   - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL

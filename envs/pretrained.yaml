@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - python>=3.11
+  - filelock>=3.16
   - h5py>=3.11
   - huggingface_hub>=0.30
   - imagecodecs>=2024.6.1
@@ -14,6 +15,7 @@ dependencies:
   - pytorch>=2.4
   - rasterio>=1.4.3
   - safetensors>=0.4
+  - scikit-learn>=1.5
   - scipy>=1.15
   - threadpoolctl>=3.5
   - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs
