@@ -6,6 +6,7 @@ dependencies:
   - imagecodecs>=2024.6.1
   - libopencv=*=headless* # cluster nodes have no libGL
   - numba>=0.64,<0.69
+  - nibabel>=5.3
   - numpy>=2.4.5
   - pillow>=10.4
   - platformdirs>=4
@@ -13,6 +14,7 @@ dependencies:
   - py-opencv>=4.10
   - pycocotools>=2.0.8
   - pydantic>=2.11
+  - pydicom>=3.0
   - pyogrio>=0.10
   - rasterio>=1.4.3
   - scipy>=1.15
@@ -20,3 +22,6 @@ dependencies:
   - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs
   - tifffile>=2024.8.10
   - tqdm>=4.66
+  - zarr>=3.1
+  - pip
+  - pip: ["czifile>=2019.7.2.3,<2026", liffile>=2026.2.16, nd2>=0.10] # conda-forge lacks the first two

@@ -13,8 +13,7 @@ from PIL import Image
 from pixlabel.config.project import parse
 from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.pipeline.index import JOB
-from pixlabel.pipeline.local import due_after_survey
-from pixlabel.pipeline.planning.plan import Plan
+from pixlabel.pipeline.local import due_after_surveys
 from pixlabel.pipeline.steps.job import run_job
 
 ROOT = Path(__file__).parent.parent
@@ -86,7 +85,7 @@ def write_configuration(folder, config):
 
 def pending(config, **options):
     """Survey the datasets, then give the tasks that are left to run, each after its inputs."""
-    return due_after_survey(Plan(parse(config), **options), threads=1)
+    return due_after_surveys(parse(config), threads=1, **options)
 
 
 def finish(tasks, threads=1):

@@ -98,14 +98,14 @@ def test_links_lead_somewhere_and_configurations_are_valid(page):
 def test_conda_environments_follow_pyproject(file):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    wanted = dict(
-        entry.split(">=", 1) for entry in project["dependencies"] + extras["pretrained"] + extras["compare"]
-    )
+    wanted = dict(entry.split(">=", 1) for entry in project["dependencies"] + extras["pretrained"])
     known = {f"{CONDA_NAMES.get(name, name)}>={version}" for name, version in wanted.items()}
     known = {re.sub(r"^(py-opencv>=\d+\.\d+).*", r"\1", entry) for entry in known}  # the rest numbers a wheel
     environment = yaml.safe_load(file.read_text())
     assert environment["channels"] == ["conda-forge"]
-    assert set(environment["dependencies"]) - known - {"sqlite>=3.46"} == {
+    *from_conda, from_pypi = environment["dependencies"]
+    assert from_pypi == {"pip": extras["microscopes"]}
+    assert set(from_conda) - known - {"sqlite>=3.46", "pip"} == {
         "python" + project["requires-python"],
         "libopencv=*=headless*",
     }

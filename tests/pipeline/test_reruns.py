@@ -327,8 +327,8 @@ def test_every_form_of_import_is_followed(statement, folder, monkeypatch):
     ],
 )
 def test_only_steps_that_look_at_pixels_decode_images(keys, decoding, monkeypatch):
-    seen, opening = set(), images.OpenImage
-    monkeypatch.setattr(images, "OpenImage", lambda *given: seen.add(task.step) or opening(*given))
+    seen, opening = set(), images.OpenImage.of
+    monkeypatch.setattr(images.OpenImage, "of", lambda *given: seen.add(task.step) or opening(*given))
     for task in pending(configuration(**keys)):
         finish([task])
     assert seen == decoding

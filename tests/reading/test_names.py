@@ -6,7 +6,7 @@ from pixlabel.config.dataset import Dataset
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems
 from pixlabel.datasets.band_files import for_model
-from pixlabel.datasets.inventory import find_images, inventory
+from pixlabel.datasets.inventory import find_images, inventory, name_files
 from pixlabel.datasets.pairing import pair
 from pixlabel.io.digests import file_digest
 from pixlabel.io.reading import Reading
@@ -133,8 +133,15 @@ def test_find_images():
         save(file, b"")
     os.symlink("../far", "y/link")
     os.symlink(".", "y/loop")
-    assert list(find_images(["x", "y", "x/b.png"])) == ["[c]", "link/d", "x/a.jpg", "x/a.png", "x/b", "y/b"]
-    assert find_images(["y/[c].png"]) == {"[c]": "y/[c].png"}
+    assert list(name_files(find_images(["x", "y", "x/b.png"]))) == [
+        "[c]",
+        "link/d",
+        "x/a.jpg",
+        "x/a.png",
+        "x/b",
+        "y/b",
+    ]
+    assert name_files(find_images(["y/[c].png"])) == {"[c]": "y/[c].png"}
 
 
 def test_the_inventory_holds_all_that_the_survey_reads():
@@ -214,7 +221,7 @@ def test_groups_stay_together():
 
 
 def test_a_model_refuses_band_files_of_other_names():
-    files = {f"a_{band}": save(f"a_{band}.png", BANDS) for band in ("GFP", "hoechst")}
+    files = {save(f"a_{band}.png", BANDS): f"a_{band}.png" for band in ("GFP", "hoechst")}
     assert len(for_model(files, Reading(band_names=("gfp", "Hoechst")))["a"]) == 2
     with pytest.raises(InputError, match="has the bands GFP, hoechst, but the model learnt from dapi, gfp"):
         for_model(files, Reading(band_names=("dapi", "gfp")))

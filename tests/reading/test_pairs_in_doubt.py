@@ -139,4 +139,4 @@ def test_loops_of_links_give_each_file_once(source):
         ("self", "in/self"),
     ):
         os.symlink(target, link)
-    assert sorted(find_images([source]).values()) == ["in/a/1.png", "in/b/2.png"]
+    assert sorted(find_images([source])) == ["in/a/1.png", "in/b/2.png"]

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import VOID, Window
+from pixlabel.core.grid import VOID, Box, Window
 from pixlabel.datasets.masks.files import mask_in_memory
 from pixlabel.datasets.masks.mask import UNMARKED
 from pixlabel.evaluate.paired_masks import paired_masks
@@ -67,12 +67,12 @@ def test_a_cube_in_any_format_gives_any_window_and_trains(file):
     Path("images").mkdir()
     CUBES[file](f"images/{file}")
     raster = open_raster(f"images/{file}")
-    assert (raster.geometry.shape, raster.bands, raster.stack) == (SHAPE, 7, "")
+    assert (raster.geometry.shape, raster.bands, raster.pages) == (SHAPE, 7, 0)
     rng = np.random.default_rng(0)
     for _ in range(8):
         (top, bottom), (left, right) = (np.sort(rng.choice(side + 1, 2, replace=False)) for side in SHAPE)
         bands = rng.permutation(7)[: rng.integers(1, 8)].tolist()
-        values = raster.read(Window(top, left, bottom, right), bands).values
+        values = raster.read(Box.flat(Window(top, left, bottom, right)), bands).values
         assert np.array_equal(values, CUBE[top:bottom, left:right, bands])
     save("masks/labels.png", BANDS)
     assert run().reading.bands == 7
@@ -86,11 +86,14 @@ def test_axes_can_be_named(axes, suffix):
     assert np.array_equal(open_raster(f"a.{suffix}", axes).whole().values, CUBE)
 
 
-@pytest.mark.parametrize(("axes", "planes"), [("ZYX", "7 slices"), ("TYX", "7 frames"), ("QYX", "7 pages")])
+@pytest.mark.parametrize(
+    ("axes", "planes"), [("ZYX", "is 7 slices"), ("TYX", "is 7 frames"), ("QYX", "holds 7 pages")]
+)
 def test_a_stack_is_not_taken_for_bands(axes, planes):
     save("masks/a.png", BANDS)
     tifffile.imwrite(save("images/a.tif"), PLANES, metadata={"axes": axes})
-    assert f"holds {planes}" in refusal()
+    assert planes in refusal()
+    assert run(channels="2 5").reading.bands == 2
     assert run(axes="CYX").reading.bands == 7
 
 
@@ -187,7 +190,7 @@ def test_pixels_without_data_are_invalid_and_void(form):
     GAPS[form]()
     save("masks/a.png", BANDS)
     found = run()
-    assert np.array_equal(OpenImage(found.samples[0].image, found.reading).valid, BORDER)
+    assert np.array_equal(OpenImage.of(found.samples[0].image, found.reading).plane(0).valid(), BORDER)
     assert np.array_equal(truths(found)["a"], np.where(BORDER, BANDS, VOID))
 
 
@@ -207,7 +210,7 @@ def test_infrared_that_gdal_calls_alpha_is_a_band():
     save("masks/a.png", BANDS)
     found = run()
     assert found.reading.bands == 4 and np.array_equal(truths(found)["a"], BANDS)
-    assert OpenImage("images/a.tif", found.reading).valid is None
+    assert OpenImage.of("images/a.tif", found.reading).plane(0).valid() is None
 
 
 def test_an_empty_band_is_named_as_the_cause():
@@ -224,7 +227,7 @@ def test_a_colour_whose_one_band_is_the_nodata_value_is_valid():
     )
 
 
-@pytest.mark.parametrize("file", ["a.nii.gz", "a.dcm", "a.czi", "a.svs", "a.nc"])
+@pytest.mark.parametrize("file", ["a.nrrd", "a.oib", "a.ndpi", "a.nc"])
 def test_a_format_that_is_not_read_is_named(file):
     save(f"images/{file}", b"0")
     save("masks/a.png", BANDS)

@@ -23,7 +23,7 @@ TESTS = [
 
 
 def test_the_floors_work(tmp_path):
-    stated = PROJECT["dependencies"] + EXTRAS["pretrained"] + EXTRAS["compare"]
+    stated = PROJECT["dependencies"] + EXTRAS["pretrained"] + EXTRAS["microscopes"]
     floors = [re.sub(r">=([^,]+).*", r"==\1", requirement) for requirement in stated]
     assert all("==" in floor for floor in floors)
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)

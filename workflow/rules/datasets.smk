@@ -28,7 +28,7 @@ rule download:
 
 
 checkpoint survey:
-    """Pair, check and split a dataset, and cut it into shards. What follows depends on what it finds."""
+    """Pair, check and split a dataset, and cut it into shards, or size up new images. What follows depends on that."""
     input:
         job=plan.job_file,
         dataset=plan.made_by("download"),

@@ -85,11 +85,41 @@ rule gather:
         RUN_JOB
 
 
+rule pieces:
+    """Label one share of the pieces of a large new image."""
+    input:
+        job=plan.job_file,
+        image=plan.made_by("survey"),
+        model=plan.made_by("export"),
+    output:
+        pieces=f"{CACHE}/pieces/{{key}}/index.json",
+    log:
+        f"{CACHE}/pieces/{{key}}/log.txt",
+    benchmark:
+        f"{CACHE}/pieces/{{key}}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+        gpu=plan.gpus,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "pieces: {params.about}"
+    shell:
+        RUN_JOB
+
+
 rule label:
     """Label new images with the model file, as `pixlabel label` does."""
     input:
         job=plan.job_file,
+        images=plan.made_by("survey"),
         model=plan.made_by("export"),
+        pieces=plan.made_by("pieces"),
     output:
         areas=f"{CACHE}/label/{{key}}/new/areas.csv",
         labels=f"{CACHE}/label/{{key}}/index.json",
@@ -109,5 +139,32 @@ rule label:
         about=plan.about,
     message:
         "label: {params.about}"
+    shell:
+        RUN_JOB
+
+
+rule objects:
+    """Number the objects in each image's labels, and measure them."""
+    input:
+        job=plan.job_file,
+        images=plan.made_by("survey"),
+        labels=plan.made_by("consistency", "gather", "label"),
+    output:
+        objects=f"{CACHE}/objects/{{key}}/index.json",
+    log:
+        f"{CACHE}/objects/{{key}}/log.txt",
+    benchmark:
+        f"{CACHE}/objects/{{key}}/benchmark.tsv"
+    conda:
+        plan.environment
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.runtime,
+    params:
+        command=plan.command,
+        about=plan.about,
+    message:
+        "objects: {params.about}"
     shell:
         RUN_JOB

@@ -7,6 +7,7 @@ rule metrics:
         job=plan.job_file,
         masks=plan.made_by("survey"),
         labels=plan.made_by("consistency", "gather"),
+        objects=plan.made_by("objects"),
     output:
         metrics=f"{CACHE}/metrics/{{key}}/metrics.json",
         tallies=f"{CACHE}/metrics/{{key}}/tallies.h5",

@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from PIL import Image
 
-from pixlabel.core.grid import Array
+from pixlabel.core.grid import ReadBox
 from pixlabel.io.escaping import spreadsheet_text
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.own_folders import AREAS_COLUMNS
 
-HECTARE, SQUARE_MICROMETRE = 1e4, 1e-12  # in square metres
+HECTARE = 1e4  # in square metres
 
 
 class Areas(NamedTuple):
@@ -25,22 +25,26 @@ class Areas(NamedTuple):
     unit: str
 
     @classmethod
-    def of(cls, labels: Array, class_count: int, uncertainty: float, geometry: Geometry) -> Self:
-        pixels = Image.fromarray(labels).histogram()[:class_count]
-        if not geometry.spacing:
-            return cls(pixels, uncertainty, None, "")
-        if not geometry.place:
-            return cls(
-                pixels,
-                uncertainty,
-                [count * math.prod(geometry.spacing) / SQUARE_MICROMETRE for count in pixels],
-                "µm²",
-            )
-        from pixlabel.io.places import row_areas
+    def of(cls, labels: ReadBox, class_count: int, uncertainty: float, geometry: Geometry) -> Self:
+        """A time-lapse has the pixels of all its frames, and the mean of their areas."""
+        pixels, square_metres, of_row = np.zeros(class_count, np.int64), np.zeros(class_count), None
+        if geometry.place and geometry.spacing:
+            from pixlabel.io.places import row_areas
 
-        by_row = np.array([np.bincount(row, minlength=class_count)[:class_count] for row in labels])
-        square_metres = np.asarray(row_areas(geometry)) @ by_row
-        return cls(pixels, uncertainty, (square_metres / HECTARE).tolist(), "ha")
+            of_row = row_areas(geometry)
+        for box in geometry.strips():
+            rows = labels(box).reshape(-1, geometry.shape[1])
+            pixels += Image.fromarray(rows).histogram()[:class_count]
+            if of_row is not None:
+                by_row = np.array([np.bincount(row, minlength=class_count)[:class_count] for row in rows])
+                square_metres += of_row[box.window.slices()[0]] @ by_row
+        if of_row is not None:
+            return cls(pixels.tolist(), uncertainty, (square_metres / HECTARE).tolist(), "ha")
+        if not (voxel := geometry.voxel):
+            return cls(pixels.tolist(), uncertainty, None, "")
+        unit, size = geometry.unit
+        each = math.prod(voxel) / size ** len(voxel) / geometry.stack.frames
+        return cls(pixels.tolist(), uncertainty, (pixels * each).tolist(), unit + "²³"[len(voxel) - 2])
 
 
 def write_areas(path: Path, earlier: Path, areas: Mapping[str, Areas], classes: Sequence[str]) -> None:

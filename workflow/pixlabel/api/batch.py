@@ -1,34 +1,31 @@
-"""Labels many images into a folder: label files, `areas.csv` and, on request, overlays and probabilities."""
+"""Labels many images into a folder: label files, `areas.csv`, and what else is asked for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
 from tqdm import tqdm
 
 from pixlabel.api.areas import Areas
+from pixlabel.api.labelling import Labelling
 from pixlabel.api.model import Model
-from pixlabel.api.output_folder import OutputFolder, Outputs
-from pixlabel.core.colours import Colour
+from pixlabel.api.output_folder import FORMATS, ROWS, OutputFolder, Outputs
+from pixlabel.api.overlays import overlay_suffix, write_overlay
+from pixlabel.api.piece_files import PieceFiles
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import VOID, Array, Scores, Window, cells
-from pixlabel.core.scaling import at_full_size, nearest_indices
+from pixlabel.core.grid import Array, Box, reader_of
 from pixlabel.core.workload import PIXELS_AT_ONCE, map_images
 from pixlabel.io.decoding import pixel_count
 from pixlabel.io.digests import digest
-from pixlabel.io.files import atomically
 from pixlabel.io.images import OpenImage
 from pixlabel.io.label_files import label_suffix, write_label_file
-from pixlabel.io.label_values import LabelValues
-from pixlabel.io.probability_files import WriteProbabilities, probability_suffix, probability_writer
+from pixlabel.io.label_values import WITH_RIMS, LabelValues
+from pixlabel.io.probability_files import (
+    probability_suffix,
+    write_probabilities,
+)
 from pixlabel.io.sources import Source, files_of
-from pixlabel.learn.confidence import expected_tally
-from pixlabel.learn.network import softmax
-
-SAMPLED_APART = 3  # pixels, for the uncertainty
-SHARPER = 0.7  # or faint doubt over a wide ground would outweigh real doubt about a thin class
 
 
 def label_batch(model: Model, identity: str, images: Mapping[str, Source], outputs: Outputs) -> int:
@@ -36,7 +33,6 @@ def label_batch(model: Model, identity: str, images: Mapping[str, Source], outpu
 
     `identity` is a digest of the model, by which a batch knows what an earlier one has done.
     """
-    values = LabelValues.of(model.legend, model.colours)
     folder = OutputFolder(outputs, identity, model.classes, images)
     pending, failures = folder.pending(), []
 
@@ -50,7 +46,7 @@ def label_batch(model: Model, identity: str, images: Mapping[str, Source], outpu
 
         try:
             folder.content(name)
-            return name, staged, _label_one(model, values, model.open(images[name]), file, outputs)
+            return name, staged, _label_one(model, name, model.open(images[name]), file, outputs, folder)
         except InputError as error:
             return error
 
@@ -73,6 +69,7 @@ def label_batch(model: Model, identity: str, images: Mapping[str, Source], outpu
                     folder.write_areas(staging)
         finally:
             folder.write_areas(staging)
+            folder.write_objects(staging)
     if failures:
         raise InputError(
             "\n".join([f"{len(failures)} of {len(images)} images could not be labelled.", *failures])
@@ -81,66 +78,50 @@ def label_batch(model: Model, identity: str, images: Mapping[str, Source], outpu
 
 
 def _label_one(
-    model: Model, values: LabelValues, image: OpenImage, file: Callable[[str, str], Path], outputs: Outputs
+    model: Model,
+    name: str,
+    image: OpenImage,
+    file: Callable[[str, str], Path],
+    outputs: Outputs,
+    folder: OutputFolder,
 ) -> Areas:
     """`file(kind, suffix)` says where to write."""
-    geometry, labels = image.geometry, np.empty(image.shape, np.uint8)
-    valid = image.working_valid()
-    expected = np.zeros((3, len(model.classes)))
+    labelling, geometry = Labelling(model, image), image.geometry
     with ExitStack() as stack:
+        if len(labelling.pieces) == 1 and not outputs.probabilities:
+            labels, expected = labelling.label(geometry.box)
+            read = reader_of(labels)
+        else:
+            folders = [stack.enter_context(folder.pieces_of(name)), *outputs.shared_pieces]
+            pieces = PieceFiles(labelling, folders, probabilities=outputs.probabilities)
+            left = pieces.missing()
+            done = len(pieces.pieces) - len(left)
+            for index in tqdm(
+                left, name, len(pieces.pieces), False, unit="piece", initial=done, disable=len(left) < 2
+            ):
+                pieces.label(index)
+            read, expected = pieces.labels, pieces.expected()
+
+        def shown(box: Box) -> Array:
+            return model.without_rims(read(box))
+
+        values = LabelValues.of(model.legend, model.colours)
+        usual = label_suffix(image.bands.source, geometry, values)
+        write_label_file(file("labels", FORMATS.get(outputs.format or "", usual)), shown, values, geometry)
+        if outputs.rims:
+            write_label_file(file("rims", usual), read, WITH_RIMS, geometry)
         if outputs.probabilities:
             path = file("probabilities", probability_suffix(geometry))
-            write = stack.enter_context(probability_writer(path, geometry, model.classes))
-        for tile in model.tiles(model.encode(image)):
-            labels[tile.scores.window.slices()] = tile.labels
-            expected += _expected_tally(tile.scores, valid, model)
-            if outputs.probabilities:
-                _write_probabilities(write, tile.scores, image, model)
-    labels = at_full_size(labels, geometry.shape, image.valid)
-    suffix = f".{outputs.format}" if outputs.format else label_suffix(geometry, values)
-    write_label_file(file("labels", suffix), labels, values, geometry)
-    if outputs.overlays:
-        _write_overlay(file("overlays", ".png"), image.view, labels, model.colours)
-    return Areas.of(labels, len(model.classes), model.confidence.expected_error(expected), geometry)
+            write_probabilities(
+                path, lambda label: partial(pieces.probabilities, label), geometry, model.classes
+            )
+        if outputs.overlays:
+            write_overlay(
+                file("overlays", overlay_suffix(geometry)), model, image, read, outlines=outputs.outlines
+            )
+        if outputs.objects:
+            from pixlabel.api.object_files import Objects, write_objects
 
-
-def _expected_tally(scores: Scores, valid: Array | None, model: Model) -> Array:
-    """From evenly spread pixels of a tile."""
-    step = cells(SAMPLED_APART, scores.stride)
-    values, apart = scores.values[::step, ::step], step * scores.stride
-    kept = (
-        values.reshape(-1, values.shape[2])
-        if valid is None
-        else values[valid[scores.window.slices()][::apart, ::apart]]
-    )
-    counts = np.zeros((3, len(model.classes)))
-    counts[:, scores.classes] = expected_tally(
-        softmax(kept / np.float32(SHARPER * model.confidence.temperature))
-    )
-    return counts
-
-
-def _write_probabilities(write: WriteProbabilities, scores: Scores, image: OpenImage, model: Model) -> None:
-    """One tile, at the image's full size."""
-    spans, sources = [], []
-    for span, small, full in zip(scores.window.slices(), image.shape, image.geometry.shape, strict=True):
-        source = nearest_indices(small, full)
-        spans.append(slice(*source.searchsorted([span.start, span.stop]).tolist()))
-        sources.append(source[spans[-1]] - span.start)
-    window = Window(spans[0].start, spans[1].start, spans[0].stop, spans[1].stop)
-    probabilities, valid = (
-        scores.probabilities(len(model.classes), model.confidence.temperature),
-        None if image.valid is None else image.valid[window.slices()],
-    )
-    for label in range(len(model.classes)) if min(window.shape) else ():
-        write(window, label, probabilities[..., label][np.ix_(*sources)], valid)
-
-
-def _write_overlay(path: Path, image: Array, labels: Array, colours: Sequence[Colour]) -> None:
-    table = np.zeros((VOID + 1, 3), np.uint8)
-    table[: len(colours)] = colours
-    overlay = (table // 2)[labels]
-    overlay += image // 2
-    overlay[labels == VOID] = 0
-    with atomically(path) as partial:
-        Image.fromarray(overlay).save(partial, compress_level=1)
+            objects = Objects(model.classes, model.object_pixels_in(geometry))
+            write_objects(file("objects", ".tif"), file(ROWS, ".csv"), name, objects, read, image.bands)
+        return Areas.of(shown, len(model.classes), model.confidence.expected_error(expected), geometry)

@@ -3,44 +3,39 @@
 import json
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
+from pixlabel.api.labelling import Labelling
+from pixlabel.core.axes import checked_letters
 from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array, Grid, Scores
-from pixlabel.core.protocols import Classifier, Codes, Consistency, Descriptor, Prior
+from pixlabel.core.grid import Array, Box, reader_of
+from pixlabel.core.protocols import Classifier, Consistency, Descriptor, Prior
 from pixlabel.core.registry import kind_of
-from pixlabel.core.scaling import at_full_size
-from pixlabel.core.tiling import Tile, decide
 from pixlabel.datasets.records import Survey
+from pixlabel.datasets.series import one_image
 from pixlabel.io import storage
+from pixlabel.io.geometry import Geometry
 from pixlabel.io.images import ImageLike, OpenImage
 from pixlabel.io.label_values import LabelValues
 from pixlabel.io.looks import strangeness
 from pixlabel.io.reading import Familiar, Reading
 from pixlabel.io.sources import Source, as_source
 from pixlabel.learn.confidence import Confidence
-from pixlabel.parts.encoding import encode
-from pixlabel.parts.inference import scored_tiles
+from pixlabel.learn.rims import without_rims
 
 log = logging.getLogger(__name__)
 
 FORMAT = "pixlabel model"
-FORMAT_VERSION = 2  # it adds fields to format 1, whose defaults say what that format meant
-
-
-class LabelledTile(NamedTuple):
-    """At the working size."""
-
-    scores: Scores
-    labels: Array
+FORMAT_VERSION = 3  # each adds fields to the last, whose defaults say what the earlier formats meant
 
 
 @dataclass(frozen=True)
@@ -58,6 +53,7 @@ class Model:
     familiar: Familiar | None = field(default=None, repr=False)
     confidence: Confidence = field(default=Confidence(), repr=False)
     choice: str = field(default="", repr=False)  # what `auto` chose, and why
+    object_pixels: float = field(default=0, repr=False)  # of a usual object, if it learnt their rims
 
     @classmethod
     def of(
@@ -74,34 +70,75 @@ class Model:
                 if parts["prior"] or name in blend.reads
             }
         return cls(
-            *described, scale, json.dumps(configuration), familiar=survey.familiar, choice=reason, **parts
+            *described,
+            scale,
+            json.dumps(configuration),
+            familiar=survey.familiar,
+            choice=reason,
+            object_pixels=survey.object_pixels,
+            **parts,
         )
 
-    def label(self, image: ImageLike, *, threads: int | None = None) -> Array:
-        """(H, W) uint8 indices into `classes`, with 255 where the image has no data.
+    @property
+    def learnt_classes(self) -> int:
+        return len(self.classes) + bool(self.object_pixels)
 
-        The image is a path, a list of band files, a Pillow image, or an array of (H, W) or (H, W, bands).
+    def label(self, image: ImageLike, *, axes: str | None = None, threads: int | None = None) -> Array:
+        """uint8 indices into `classes`, with 255 where the image has no data. They have its axes but bands.
+
+        The image is a path, a list of band files, a Pillow image, or an array.
         """
         with borrowing_threads(threads):
-            opened = self.open(image)
-            return at_full_size(self.label_codes(self.encode(opened)), opened.geometry.shape, opened.valid)
+            geometry, labels = self._with_rims(image, axes)
+        return geometry.in_own_axes(self.without_rims(labels))
 
-    def probabilities(self, image: ImageLike, *, threads: int | None = None) -> Array:
-        """(H, W, classes) float32 that sum to one, or are all zero where the image has no data."""
+    def objects(self, image: ImageLike, *, axes: str | None = None, threads: int | None = None) -> Array:
+        """Like `label`, with the number of each pixel's object, or 0."""
+        from pixlabel.evaluate.objects.numbering import Objects, numbers_of
+
         with borrowing_threads(threads):
-            opened, count = self.open(image), len(self.classes)
-            probabilities = np.empty((*opened.shape, count), np.float32)
-            for tile in self.tiles(self.encode(opened)):
-                probabilities[tile.scores.window.slices()] = tile.scores.probabilities(
-                    count, self.confidence.temperature
-                )
-        return at_full_size(probabilities, opened.geometry.shape, opened.valid, invalid=0)
+            geometry, labels = self._with_rims(image, axes)
+        stored, read = geometry.as_stored(reader_of(labels))
+        numbers = numbers_of(Objects(self.classes, self.object_pixels_in(geometry)), read(stored.box), stored)
+        return stored.in_own_axes(numbers)
+
+    def probabilities(
+        self, image: ImageLike, *, axes: str | None = None, threads: int | None = None
+    ) -> Array:
+        """float32, with classes last. They sum to one, or are all zero where the image has no data."""
+        with borrowing_threads(threads):
+            labelling = Labelling(self, self._reading_as(axes).open(image))
+            found = np.empty((*labelling.image.geometry.box.shape, len(self.classes)), np.float32)
+            for piece in labelling.pieces:
+                labelling.label(piece, partial(_keep_in, found[piece.slices()]))
+        return labelling.image.geometry.in_own_axes(found)
+
+    def without_rims(self, labels: Array) -> Array:
+        return without_rims(labels) if self.object_pixels else labels
+
+    def object_pixels_in(self, geometry: Geometry) -> float:
+        return self.reading.pixels_at(self.object_pixels, geometry.pixel_size)
+
+    def _with_rims(self, image: ImageLike, axes: str | None) -> tuple[Geometry, Array]:
+        labelling = Labelling(self, self._reading_as(axes).open(image))
+        labels = np.empty(labelling.image.geometry.box.shape, np.uint8)
+        for piece in labelling.pieces:
+            labels[piece.slices()] = labelling.label(piece).labels
+        return labelling.image.geometry, labels
+
+    def _reading_as(self, axes: str | None) -> "Model":
+        try:
+            return self.reading_with(None, axes and checked_letters(axes))
+        except ValueError as error:
+            raise InputError(f"axes: {error}.") from None
 
     def open(self, image: ImageLike | Source) -> OpenImage:
         """Read as the training images were. A warning says in what it is unlike them."""
-        source = as_source(image)
-        opened = OpenImage(source, self.reading, self.scale)
-        if (look := opened.look) is None and opened.valid is not None and not opened.valid.any():
+        source = one_image(as_source(image))
+        opened = OpenImage.of(source, self.reading, self.scale)
+        if opened.aspect and opened.geometry.stack.slices == 1:
+            log.warning("%s has no slices, but the model learnt from volumes.", source)
+        if (look := opened.look) is None and opened.is_empty:
             log.warning("%s has no pixel with data in all its bands, and gets no labels.", source)
         elif look and self.familiar:
             for remark in strangeness(look, self.familiar, self.reading):
@@ -121,33 +158,15 @@ class Model:
             reading = replace(reading, channels=channels, bands_in_file=None)
         return replace(self, reading=reading)
 
-    def encode(self, image: OpenImage) -> Codes:
-        grids = {name: encode(encoder, image.rgb) for name, encoder in self.encoders.items()}
-
-        def grid(name: str) -> Grid:
-            return Grid(image.rgb, 1) if name == "image" else grids[name]
-
-        return Codes(image.shape, grid, image.over, image.working_valid, self.reading.normalised_bands)
-
-    def tiles(self, codes: Codes) -> Iterator[LabelledTile]:
-        def label(tile: Tile, scores: Scores) -> LabelledTile:
-            decided = decide(scores, self.consistency, codes, tile.core)
-            return LabelledTile(decided, decided.labels())
-
-        return scored_tiles(self.classifier, self.prior, codes, len(self.classes), then=label)
-
-    def label_codes(self, codes: Codes) -> Array:
-        """At the working size."""
-        labels = np.empty(codes.shape, np.uint8)
-        for tile in self.tiles(codes):
-            labels[tile.scores.window.slices()] = tile.labels
-        return labels
-
     def save(self, path: str | os.PathLike[str]) -> None:
         with storage.creating(Path(path)) as file:
             file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, configuration=self.configuration)
             storage.write(file, self)
             file.attrs["checksum"] = storage.checksum(file)
+
+
+def _keep_in(piece: Array, box: Box, probabilities: Array) -> None:
+    piece[box.slices()] = np.nan_to_num(probabilities, copy=False)
 
 
 def is_model(path: Path) -> bool:

@@ -16,13 +16,23 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems, some
 from pixlabel.core.threads import thread_map
 from pixlabel.io.digests import digest, file_digest
-from pixlabel.io.formats import companions
+from pixlabel.io.formats import companions, split_ending
 from pixlabel.io.label_files import read_label_values
 from pixlabel.io.ledger import Ledger
-from pixlabel.io.own_folders import AREAS, BATCHES, is_areas_table
+from pixlabel.io.own_folders import AREAS, BATCHES, OBJECTS, is_areas_table
 from pixlabel.io.sources import Source, files_of
+from pixlabel.io.tables import join_tables
 
-SUFFIXES = {"labels": (".png", ".tif"), "overlays": (".png",), "probabilities": (".h5", ".tif")}
+FORMATS = {"png": ".png", "tif": ".tif", "nifti": ".nii.gz", "zarr": ".zarr"}
+ROWS = f"{BATCHES}/objects"  # each image's part of `objects.csv`
+SUFFIXES = {
+    "labels": tuple(FORMATS.values()),
+    "overlays": (".png", ".tif"),
+    "probabilities": (".h5", ".tif"),
+    "objects": (".tif",),
+    ROWS: (".csv",),
+    "rims": tuple(FORMATS.values()),
+}
 ELSEWHERE = "Give -o another folder."
 
 
@@ -32,16 +42,23 @@ class Outputs:
     overlays: bool = False
     probabilities: bool = False
     format: str | None = None  # of the labels, in place of the one that suits each image
+    outlines: bool = False  # are what the overlays show
+    objects: bool = False
+    # For the workflow: labels with the rims of objects, and folders of pieces that other jobs have labelled.
+    rims: bool = False
+    shared_pieces: Sequence[Path] = ()
 
     @property
     def kinds(self) -> list[str]:
-        return ["labels", *["overlays"] * self.overlays, *["probabilities"] * self.probabilities]
+        wanted = {"overlays": self.overlays, "probabilities": self.probabilities, "rims": self.rims}
+        return ["labels", *filter(wanted.get, wanted), *["objects", ROWS] * self.objects]
 
     def file(self, kind: str, name: str, suffix: str) -> Path:
         return self.folder / kind / f"{name}{suffix}"
 
     def existing(self, kind: str, name: str) -> list[Path]:
-        return list(filter(Path.exists, (self.file(kind, name, suffix) for suffix in SUFFIXES[kind])))
+        stem = f"{self.folder}/{kind}/{name}"
+        return [Path(stem + suffix) for suffix in SUFFIXES[kind] if os.path.exists(stem + suffix)]
 
 
 class OutputFolder:
@@ -78,7 +95,8 @@ class OutputFolder:
         """A folder to write in. Those of killed batches, which no one holds a lock on, are cleared."""
         home = self.outputs.folder / BATCHES
         with self._up_to_date():
-            for abandoned in home.glob("staging-*"):
+            of_others = (path for path in home.glob("pieces-*") if self._model not in path.name)
+            for abandoned in (*home.glob("staging-*"), *of_others):
                 with suppress(Timeout), FileLock(abandoned / "lock", timeout=0):
                     shutil.rmtree(abandoned, ignore_errors=True)
             folder = Path(mkdtemp(prefix="staging-", dir=home))
@@ -87,6 +105,19 @@ class OutputFolder:
             yield folder
         finally:
             lock.release()
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def pieces_of(self, name: str) -> Iterator[Path]:
+        """A folder that stays after a kill or an error, for the same command to go on from."""
+        home, kept = (
+            self.outputs.folder / BATCHES,
+            digest([self.content(name), name, self.outputs.probabilities]),
+        )
+        folder = home / f"pieces-{self._model}-{kept}"
+        folder.mkdir(exist_ok=True)
+        with FileLock(folder / "lock"):
+            yield folder
             shutil.rmtree(folder, ignore_errors=True)
 
     def content(self, name: str) -> str:
@@ -119,6 +150,10 @@ class OutputFolder:
                 "content": self.content(name),
             }
             record |= {"model": self._model, "format": self.outputs.format}
+            if self.outputs.overlays or not outdated:
+                record["outlines"] = (
+                    self.outputs.outlines if self.outputs.overlays else self._has_outlines(name)
+                )
             self._ledger.put(staged, shutil.move, record | {"areas": areas})
             self._done[name] = areas
 
@@ -128,6 +163,19 @@ class OutputFolder:
             if self._done:
                 write_areas(staging / AREAS, path, dict(sorted(self._done.items())), self._classes)
                 self._ledger.put({path: staging / AREAS}, shutil.move)
+
+    def write_objects(self, staging: Path) -> None:
+        """The rows of every image that has its objects here, whichever batch numbered them."""
+        path = self.outputs.folder / OBJECTS
+        with self._up_to_date():
+            if not (self.outputs.objects or path in self._ledger):
+                return
+            if tables := [
+                table for name in sorted(self._records) for table in self.outputs.existing(ROWS, name)
+            ]:
+                self._ledger.put({path: join_tables(tables, staging / OBJECTS)}, shutil.move)
+            else:
+                self._ledger.withdraw(path)
 
     @contextmanager
     def _up_to_date(self) -> Iterator[None]:
@@ -149,43 +197,52 @@ class OutputFolder:
         whole = all(
             own and all(path in self._ledger and path.stat().st_size for path in own) for own in files
         )
-        return whole and self._records[name]["format"] == self.outputs.format
+        drawn = not self.outputs.overlays or self._has_outlines(name) == self.outputs.outlines
+        return whole and drawn and self._records[name]["format"] == self.outputs.format
+
+    def _has_outlines(self, name: str) -> bool:
+        return bool(self._records[name].get("outlines"))
 
     def _place(self, name: str) -> str:
-        return os.path.realpath(files_of(self._images[name])[0])
+        source = self._images[name]
+        return os.path.realpath(source if isinstance(source, str) else files_of(source)[0])
 
     def _check_the_others(self) -> None:
         folder = self.outputs.folder
         if (folder / AREAS).exists() and not is_areas_table(folder / AREAS):
             raise InputError(f"{folder / AREAS} has columns that pixlabel did not write. {ELSEWHERE}")
-        others = [
-            name
-            for name, record in self._records.items()
-            if name not in self._images and record["model"] != self._model and self._is_labelled(name)
-        ]
-        # Without a journal, only the files can tell.
-        for path in (
-            (folder / "labels").glob("*.*") if (folder / AREAS).exists() and not self._records else ()
-        ):
-            if path.stem not in self._images and (values := read_label_values(path)):
-                others += [path.stem] * (list(values.legend["classes"]) != list(self._classes))
-                break
-        places = (
-            {self._place(name): name for name in self._images if name not in self._records}
-            if self._records
-            else {}
-        )
-        for name, record in self._records.items():
-            if record["source"] in places and name not in self._images and self._is_labelled(name):
-                raise InputError(
-                    f"{folder} has {record['source']} as {name}, and would count it again as "
-                    f"{places[record['source']]}. {ELSEWHERE}"
-                )
-        if others:
+        self._check_for_other_names()
+        if others := self._of_other_models():
             raise InputError(
                 f"{folder} holds another model's labels of {some(others, 3)}, and the two would be mixed. "
                 "Label those images too, or give -o another folder."
             )
+
+    def _check_for_other_names(self) -> None:
+        new = (name for name in self._images if name not in self._records) if self._records else ()
+        places = {self._place(name): name for name in new}
+        for name, record in self._records.items():
+            if record["source"] in places and name not in self._images and self._is_labelled(name):
+                raise InputError(
+                    f"{self.outputs.folder} has {record['source']} as {name}, and would count it again as "
+                    f"{places[record['source']]}. {ELSEWHERE}"
+                )
+
+    def _of_other_models(self) -> list[str]:
+        folder = self.outputs.folder
+        # Without a journal, only the files can tell.
+        for path in (
+            (folder / "labels").glob("*.*") if (folder / AREAS).exists() and not self._records else ()
+        ):
+            if (name := split_ending(path.name)[0]) not in self._images and (
+                values := read_label_values(path)
+            ):
+                return [name] * (list(values.legend["classes"]) != list(self._classes))
+        return [
+            name
+            for name, record in self._records.items()
+            if name not in self._images and record["model"] != self._model and self._is_labelled(name)
+        ]
 
     def _check(self, name: str) -> None:
         record, labels = self._records.get(name), self.outputs.existing("labels", name)

@@ -23,6 +23,7 @@ from pixlabel.datasets.summary import announce
 from pixlabel.datasets.survey import pair_dataset, survey_pairs
 from pixlabel.datasets.thinning import thinned
 from pixlabel.evaluate.metrics import Tally, score_table, summarise
+from pixlabel.io.formats import is_zarr
 from pixlabel.io.images import ImageLike
 from pixlabel.io.sources import Source, as_source, files_of
 
@@ -147,7 +148,8 @@ def _listed(given: Any, what: str) -> list[Any] | str:
 
 def _names_many(given: list[Any] | str) -> bool:
     return isinstance(given, str) or any(
-        isinstance(item, str | os.PathLike) and os.path.isdir(item) for item in given
+        isinstance(item, str | os.PathLike) and os.path.isdir(item) and not is_zarr(os.fspath(item))
+        for item in given
     )
 
 

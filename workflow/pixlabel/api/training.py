@@ -20,29 +20,32 @@ from pixlabel.api.stages.features import for_vocabulary, write_codes, write_samp
 from pixlabel.api.stages.fitting import fit_part
 from pixlabel.api.stages.images import Images
 from pixlabel.api.stages.out_of_fold import joined
-from pixlabel.api.stages.scoring import tally
+from pixlabel.api.stages.scoring import parted_objects, tally
 from pixlabel.api.stages.vocabulary import learn_vocabulary
 from pixlabel.config.experiment import Experiment
 from pixlabel.config.parts import Part
-from pixlabel.core.grid import Array
+from pixlabel.core.grid import Array, Box
+from pixlabel.core.lazy import once
 from pixlabel.core.protocols import Descriptor, NoCheckpoints
 from pixlabel.core.registry import descriptor, part_class
-from pixlabel.core.scaling import resized_labels
 from pixlabel.core.splits import Split
 from pixlabel.core.threads import at_most_threads, thread_map
+from pixlabel.core.tiling import decide
 from pixlabel.core.workload import fitting_threads, map_images
 from pixlabel.datasets.records import Fold, Sample, Survey
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.io import storage
 from pixlabel.io.checkpoint_files import CheckpointFiles
 from pixlabel.io.digests import digest
+from pixlabel.io.images import OpenImage
 from pixlabel.learn.confidence import Confidence
+from pixlabel.parts.inference import scored_tiles
 
 log = logging.getLogger(__name__)
 
 FOLDS_AT_ONCE = 2  # each takes the memory of a whole training
 
-Writer = Callable[[Descriptor, Array, Sample, Path], None]
+Writer = Callable[[Descriptor, OpenImage, Sample, Path], None]
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Training:
 
     def run(self) -> tuple[Model, Callable[[], Tally]]:
         """The model, and a function that scores it: by the folds, or else on the validation images."""
-        self.experiment.check_class_count(len(self.survey.classes))
+        self.experiment.check_class_count(len(self.survey.learnt_classes))
         images, encoders = self._images("train", "validation"), self._encoders(self.experiment.encoders)
         if by_folder := {self._codes[name]: encoder for name, encoder in encoders.items()}:
             log.info("· encode")
@@ -82,14 +85,29 @@ class Training:
                 holders[sample.name].append((sample, model))
 
         def labels(whole: Sample) -> Array:
-            codes, shape = images.codes(whole, self._codes), (whole.height, whole.width)
-            pieces = (
-                (sample, resized_labels(model.label_codes(codes), shape))
-                for sample, model in holders[whole.name]
-            )
-            return joined(pieces, self.truth)
+            image = once(lambda: images.open(whole))
+            planes = images.planes(whole, self._codes, image)
 
-        return tally(samples, labels, self.truth, len(self.survey.classes))
+            def by(model: Model) -> Array:
+                tiles = scored_tiles(
+                    model.classifier,
+                    model.prior,
+                    planes,
+                    model.learnt_classes,
+                    then=lambda plane, codes, tile, scores: (
+                        Box.flat(tile.core, plane),
+                        decide(scores, model.consistency, codes, tile.core).labels(),
+                    ),
+                )
+                return images.assembled(whole, tiles, image)
+
+            return joined(((sample, by(model)) for sample, model in holders[whole.name]), self.truth)
+
+        def numbers(sample: Sample, found: Array) -> Array:
+            usual = self.survey.reading.pixels_at(self.survey.object_pixels, sample.pixel_size)
+            return parted_objects(sample, found, usual)
+
+        return tally(samples, labels, self.truth, len(self.survey.classes), numbers)
 
     def _encoders(self, parts: Mapping[str, Part]) -> dict[str, Descriptor]:
         training = self._images("train")
@@ -134,7 +152,12 @@ class Training:
             log.info("· train: %s", part.kind)
             return self._as_stored(
                 fit_part(
-                    part_class(part.kind), part.settings, stride, training, self.survey.classes, checkpoints
+                    part_class(part.kind),
+                    part.settings,
+                    stride,
+                    training,
+                    self.survey.learnt_classes,
+                    checkpoints,
                 )
             )
 
@@ -170,7 +193,7 @@ class Training:
         images: Images, samples: Sequence[Sample], write: Writer, descriptors: Mapping[Path, Descriptor]
     ) -> None:
         def write_all(sample: Sample) -> None:
-            image = images.read(sample)
+            image = images.open(sample)
             for folder, described in descriptors.items():
                 write(described, image, sample, folder)
 
@@ -186,4 +209,4 @@ class Training:
 
     def _labelled(self, samples: Sequence[Sample]) -> LabelledImages:
         images = Images(sorted(samples, key=lambda sample: sample.content), self.survey.reading, self.scale)
-        return LabelledImages(images, self._codes, self.truth, len(self.survey.classes))
+        return LabelledImages(images, self._codes, self.truth, len(self.survey.learnt_classes))

@@ -113,12 +113,18 @@ def _label(command: ArgumentParser) -> None:
     add("model", metavar="MODEL.h5", help="from `pixlabel train` or the workflow")
     add("paths", nargs="+", metavar="PATH", help="image files, folders or quoted globs")
     add("-o", "--output", required=True, metavar="DIR", help="gets labels/ and areas.csv")
-    add("--overlays", action="store_true", help="also write overlays/<name>.png")
+    add("--overlays", action="store_true", help="also write overlays/<name>.png, or .tif for a stack")
+    add("--outlines", action="store_true", help="the same, with outlines that do not hide a dim signal")
+    add(
+        "--objects",
+        action="store_true",
+        help="also number the objects, in objects/, and measure them, in objects.csv",
+    )
     add("--probabilities", action="store_true", help="also write probabilities/<name>.h5, or .tif for a map")
     add(
         "--format",
-        choices=("png", "tif"),
-        help="of the labels (default: tif for a map or a known pixel size)",
+        choices=("png", "tif", "nifti", "zarr"),
+        help="of the labels (default: the one that suits each image)",
     )
     _band_options(command)
     _cores(command)
@@ -141,7 +147,7 @@ def _band_options(command: ArgumentParser) -> None:
         metavar="N",
         help="the bands to use, from 0, such as 0 2 or 3-9 (default: all)",
     )
-    add("--axes", metavar="AXES", help="such as CYX, where a file does not say which axis holds its bands")
+    add("--axes", metavar="AXES", help="such as ZYX or TCYX, where a file does not say what its axes are")
 
 
 def _mask_options(command: ArgumentParser) -> None:

@@ -18,7 +18,14 @@ from pixlabel.io.sources import Source, files_of
 
 
 def main(arguments: Namespace) -> int:
-    outputs = Outputs(Path(arguments.output), arguments.overlays, arguments.probabilities, arguments.format)
+    outputs = Outputs(
+        Path(arguments.output),
+        arguments.overlays or arguments.outlines,
+        arguments.probabilities,
+        arguments.format,
+        arguments.outlines,
+        arguments.objects,
+    )
     files, model = find_images(arguments.paths), load(arguments.model)
     if arguments.channels or arguments.axes:
         model = model.reading_with(*_channels_and_axes(arguments))

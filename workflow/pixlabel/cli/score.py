@@ -19,10 +19,14 @@ def main(arguments: Namespace) -> int:
         arguments.predicted,
         arguments.truth,
         arguments.void,
-        {"background": 0, "object": [1, "rest"]} if arguments.instances else named_classes(arguments.classes),
+        named_classes(arguments.classes),
         arguments.field,
+        instances=arguments.instances,
     )
-    matrices = ((name, confusion(truth, predicted, len(classes))) for name, predicted, truth in pairs)
+    matrices = (
+        (name, confusion(truth, predicted, len(classes)), *objects)
+        for name, predicted, truth, *objects in pairs
+    )
     tally = Tally.of(matrices, len(classes))
     summary = summarise(tally, classes)
     if arguments.table:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from pixlabel.config.settings import Settings
 from pixlabel.config.values import Value, parse_value
+from pixlabel.core.axes import checked_letters
 from pixlabel.core.splits import SPLITS, Split
 
 DEFAULT_SHARES: dict[Split, float] = {"train": 0.6, "validation": 0.1, "test": 0.3}
@@ -114,7 +115,7 @@ class Dataset(Settings):
     void: Annotated[tuple[Value, ...], BeforeValidator(_values)] = ()
     """Values, colours or class names that are neither learnt nor scored."""
     instances: bool = False
-    """The masks number their objects. The classes are then `background`, for 0, and `object`."""
+    """The masks number their objects, which the model learns to part. Its classes: background and object."""
     split: Splits = Splits(train=0.6, validation=0.1, test=0.3)
     """For `train`, `validation` and `test`: a share, a list file or a glob. Or `{folds: 5}`."""
     group: str | None = None
@@ -124,7 +125,7 @@ class Dataset(Settings):
     channels: tuple[Annotated[int, Field(ge=0)], ...] | None = None
     """The bands or pages to use, counted from 0. `2-5` stands for 2, 3, 4 and 5. Left out: all bands."""
     axes: str | None = None
-    """Such as `CYX` or `YXC`, where a file does not say which axis holds its bands, or says wrongly."""
+    """Such as `ZYX` or `TCYX`, where a file does not say what its axes are, or says wrongly."""
     field: str | None = Field(default=None, coerce_numbers_to_str=True)
     """The attribute that holds the class in a file of shapes. Left out: the only one that can."""
     normalise: Literal["auto", "once", "image"] = "auto"
@@ -180,10 +181,7 @@ class Dataset(Settings):
     @field_validator("axes")
     @classmethod
     def _has_rows_and_columns(cls, axes: str | None) -> str | None:
-        letters = (axes or "YX").upper()
-        if not {"Y", "X"} <= set(letters) <= set("TZCYXS") or len(set(letters)) < len(letters):
-            raise ValueError(f"{axes} must hold Y and X, and may hold C for bands, Z and T, each once")
-        return axes and letters
+        return axes and checked_letters(axes)
 
 
 def _class_values(name: str, given: object) -> tuple[Value, ...]:

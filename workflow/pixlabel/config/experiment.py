@@ -39,8 +39,12 @@ class ExperimentKeys(Settings):
     """New images to label into `results/<experiment>/new`: files, folders or globs."""
     overlays: bool = False
     """Also draw the labels over each new image."""
+    outlines: bool = False
+    """The same, as outlines."""
     probabilities: bool = False
     """Also write each new image's class probabilities."""
+    objects: bool = False
+    """Also number and measure the objects of the test images and the new ones."""
 
     @field_validator("label", mode="before")
     @classmethod
@@ -121,7 +125,9 @@ class Experiment:
 
     def settings(self) -> dict[str, Any]:
         """Every key that decides the model, with its value."""
-        settings = self.keys.model_dump(mode="json", exclude={"label", "overlays", "probabilities"})
+        settings = self.keys.model_dump(
+            mode="json", exclude={"label", "overlays", "outlines", "probabilities", "objects"}
+        )
         for choice in self.choices:
             settings |= choice.model_dump(mode="json", exclude={"candidates", "sparse"})
         return settings

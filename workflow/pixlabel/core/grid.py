@@ -1,6 +1,7 @@
 """Windows on an image, and arrays that lie over it."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +30,12 @@ class Window(NamedTuple):
     @classmethod
     def whole(cls, shape: tuple[int, ...]) -> Self:
         return cls(0, 0, shape[0], shape[1])
+
+    @classmethod
+    def around(cls, marked: Array) -> Self | None:
+        """The smallest that holds all true pixels."""
+        rows, columns = (np.flatnonzero(marked.any(axis=axis)).tolist() for axis in (1, 0))
+        return cls(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1) if rows else None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -62,6 +69,76 @@ class Window(NamedTuple):
             slice(self.top // stride, cells(self.bottom, stride)),
             slice(self.left // stride, cells(self.right, stride)),
         )
+
+
+class Box(NamedTuple):
+    """The same window of several planes. A stack's planes count through the slices of frame after frame."""
+
+    planes: range
+    window: Window
+
+    @classmethod
+    def flat(cls, window: Window, plane: int = 0) -> Self:
+        return cls(range(plane, plane + 1), window)
+
+    @classmethod
+    def of(cls, spans: Iterable[slice]) -> Self:
+        planes, rows, columns = spans
+        return cls(
+            range(planes.start, planes.stop), Window(rows.start, columns.start, rows.stop, columns.stop)
+        )
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.planes), *self.window.shape
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def overlap(self, other: "Box") -> "Box | None":
+        spans = [
+            slice(max(a.start, b.start), min(a.stop, b.stop))
+            for a, b in zip(self.slices(), other.slices(), strict=True)
+        ]
+        return Box.of(spans) if all(span.start < span.stop for span in spans) else None
+
+    def within(self, outer: "Box") -> "Box":
+        first = outer.planes.start
+        return Box(
+            range(self.planes.start - first, self.planes.stop - first), self.window.within(outer.window)
+        )
+
+    def moved(self, outer: "Box") -> "Box":
+        """The way back from `within`."""
+        first = outer.planes.start
+        return Box(
+            range(self.planes.start + first, self.planes.stop + first), self.window.moved(outer.window)
+        )
+
+    def slices(self) -> tuple[slice, slice, slice]:
+        return slice(self.planes.start, self.planes.stop), *self.window.slices()
+
+
+ReadBox = Callable[[Box], Array]
+"""Gives (planes, height, width, …) of something that may be too large to hold."""
+
+
+def reader_of(planes: Array) -> ReadBox:
+    return lambda box: planes[box.slices()]
+
+
+def runs(items: range, length: int) -> list[range]:
+    return [items[start : start + length] for start in range(0, len(items), length)]
+
+
+def squares(shape: tuple[int, ...], side: int) -> list[Window]:
+    """Row by row. Those at the far edges are cut short."""
+    return [
+        Window(rows.start, columns.start, rows.stop, columns.stop)
+        for rows in runs(range(shape[0]), side)
+        for columns in runs(range(shape[1]), side)
+    ]
 
 
 def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:

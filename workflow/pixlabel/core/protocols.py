@@ -6,19 +6,40 @@ numbers, strings, tuples of these, or other such dataclasses, so `storage` can w
 Descriptors get an (H, W, 3) uint8 RGB view, of any size from 1×1. `Codes` also gives all bands at full depth.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from itertools import groupby
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from pixlabel.core.grid import Array, Grid, Scores, Window
+from pixlabel.core.grid import Array, Box, Grid, Scores, Window
 from pixlabel.core.lazy import Lazy
 
 
 @dataclass(frozen=True)
+class Volume:
+    """The slices among which a plane lies."""
+
+    slices: int
+    aspect: float  # how many pixels apart they lie
+    bands: Callable[[int, Window], Array]  # of a slice, like `Codes.bands_over`
+
+    def mirrored(self, index: int) -> int:
+        """Beyond its ends, a volume goes on as its mirror image."""
+        turn = index % max(2 * self.slices - 2, 1)
+        return min(turn, 2 * self.slices - 2 - turn) if self.slices > 1 else 0
+
+    def over(self, slices: Iterable[int], window: Window) -> Array:
+        """(slices, height, width, bands)."""
+        wanted = list(map(self.mirrored, slices))
+        read = {index: self.bands(index, window) for index in set(wanted)}
+        return np.stack([read[index] for index in wanted])
+
+
+@dataclass(frozen=True)
 class Codes:
-    """One whole image, as its encoders gave it, by the names in `Part.inputs`. "image" is always there.
+    """One whole plane, as its encoders gave it, by the names in `Part.inputs`. "image" is always there.
 
     Each is read when a part first asks for it, so a part that needs no pixels decodes no image.
     """
@@ -28,6 +49,8 @@ class Codes:
     bands: Callable[[Window], Array] | None = None  # (height, width, bands) float32, from about 0 to 1
     valid: Callable[[], Array | None] = lambda: None  # (height, width) bool, or None if all pixels are
     band_count: int = 0  # 0 for a picture, of which "image" holds everything
+    volume: Volume | None = None  # for a model that learns from volumes
+    slice_index: int = 0
 
     @classmethod
     def of(cls, grids: Mapping[str, Grid]) -> Self:
@@ -85,6 +108,7 @@ class TrainingSet:
     pixels: Array  # (examples,): the area of each window
     groups: Sequence[str] = ()  # examples of one image or `group` share theirs. Left out: each has its own.
     checkpoints: Checkpoints = field(default_factory=NoCheckpoints)
+    slabs: Sequence[int] = ()  # in volumes: examples share one if they are a window of slices near each other
 
     def only(self, chosen: Array) -> "TrainingSet":
         return TrainingSet(
@@ -93,7 +117,13 @@ class TrainingSet:
             self.pixels[chosen],
             [self.groups[index] for index in chosen] if self.groups else (),
             self.checkpoints,
+            [self.slabs[index] for index in chosen] if self.slabs else (),
         )
+
+    def by_slab(self) -> tuple[list[list[int]], Array]:
+        """Each slab's examples, and its (slabs, classes) labelled pixels."""
+        members = [list(run) for _, run in groupby(range(len(self.slabs)), self.slabs.__getitem__)]
+        return members, np.array([self.class_pixels[each].sum(axis=0) for each in members])
 
     @property
     def class_count(self) -> int:
@@ -127,7 +157,7 @@ class Classifier(Protocol):
     def stride(self) -> int: ...
 
     @classmethod
-    def fit(cls, training: TrainingSet, settings: Any) -> Self: ...
+    def fit(cls, training: TrainingSet, settings: Any) -> "Classifier": ...
 
     def calibrated(self, examples: Sequence[Example], settings: Any) -> Self:
         """Adjusted to the validation images or, where there are none, to the training images."""
@@ -138,6 +168,18 @@ class Classifier(Protocol):
         The window starts on a multiple of the stride. A cell's values do not depend on the window.
         A class that training never saw gets -inf.
         """
+
+
+@runtime_checkable
+class VolumeClassifier(Protocol):
+    """A classifier that would waste its work on one slice at a time."""
+
+    @property
+    def block(self) -> tuple[int, int]:
+        """The slices and the side that it takes at once. Both are powers of two."""
+
+    def slab_log_probabilities(self, volume: Volume, shape: tuple[int, ...], slab: Box) -> Array:
+        """As `log_probabilities`, with the slices first."""
 
 
 class Prior(Protocol):

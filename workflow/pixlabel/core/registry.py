@@ -26,6 +26,7 @@ PARTS = CUES | {
     "patch_network": "parts.classifiers.patch_network:PatchNetwork",
     "filter_network": "parts.classifiers.filter_network:FilterNetwork",
     "unet": "parts.classifiers.unet:Unet",
+    "volume_unet": "parts.classifiers.volume_unet:VolumeUnet",
     "blend": "parts.classifiers.blend:Blend",
     "forest": "parts.classifiers.forest:Forest",
     "global_svm": "parts.priors.global_svm:GlobalSvm",

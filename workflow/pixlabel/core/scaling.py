@@ -30,14 +30,6 @@ def resized_labels(labels: Array, shape: tuple[int, ...]) -> Array:
     return labels.take(columns, axis=1).take(rows, axis=0)
 
 
-def at_full_size(values: Array, shape: tuple[int, ...], valid: Array | None, invalid: int = VOID) -> Array:
-    """Labels or probabilities, with `invalid` where the image has no data."""
-    values = resized_labels(values, shape)
-    if valid is not None:
-        values[~valid] = invalid
-    return values
-
-
 def scaled_truth(labels: Array, scale: float) -> Array:
     """Like `resized_labels`, but a thin stroke on void survives shrinking."""
     scaled = resized_labels(labels, working_shape(labels.shape, scale))

@@ -15,14 +15,19 @@ class Tile(NamedTuple):
     padded: Window  # what is scored, so that consistency sees past the core's edge
 
 
-def labelling_tiles(shape: tuple[int, ...], stride: int, class_count: int, band_count: int = 0) -> list[Tile]:
+def labelling_tiles(
+    shape: tuple[int, ...], stride: int, class_count: int, band_count: int = 0, wanted: Window | None = None
+) -> list[Tile]:
+    """`wanted` is the only part of the image that needs labels."""
     side = min(
         TILE_SIDE,
         stride * math.isqrt(SCORES_PER_TILE // class_count),
         math.isqrt(SCORES_PER_TILE // (band_count or 1)),
     )
     align = math.lcm(stride, 20)
-    return [Tile(core, core.grown(CONSISTENCY_MARGIN, shape, align)) for core in tiles(shape, side, align)]
+    region = wanted.grown(0, shape, align) if wanted else Window.whole(shape)
+    cores = (core.moved(region) for core in tiles(region.shape, side, align))
+    return [Tile(core, core.grown(CONSISTENCY_MARGIN, shape, align)) for core in cores]
 
 
 def decide(scores: Scores, consistency: Consistency | None, codes: Codes, core: Window) -> Scores:

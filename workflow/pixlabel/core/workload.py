@@ -9,6 +9,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PIXELS_AT_ONCE = 6_000_000
+LARGE_PLANE = 40_000_000  # pixels, beyond which an image is labelled piece by piece
 SCORES_PER_TILE = 22_000_000  # many classes or bands make tiles smaller
 TILES_AT_ONCE = 4  # bounds memory on machines with many cores
 _TILE_PIXELS = 1_000_000

@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from pixlabel.io.formats import split_ending
+
 _MARKED = re.compile(
     r"(?:^|[ _.-]|(?<=\d))(?P<band>(?:b|band|c|ch|channel|w)[ _-]?\d+a?)(?=$|[ _.-]|(?<=\d)(?=[a-z]))",
     re.IGNORECASE,
@@ -15,7 +17,7 @@ _LAST = re.compile(r"(?:^|[ _.-])(?P<band>[^ _.-]+)$")
 def split_band(path: str) -> tuple[str, str]:
     """`scenes/a_B4_10m.tif` gives `scenes/a.tif` and `B4`. Without such a mark, the last word is the band."""
     folder, file = os.path.split(path)
-    name, ending = os.path.splitext(file)
+    name, ending = split_ending(file)
     match = [*_MARKED.finditer(name), _LAST.search(name)][-2:][0]
     if match is None:
         return path, ""

@@ -14,9 +14,10 @@ from pixlabel.datasets.band_names import split_band
 from pixlabel.datasets.inspection import ImageFacts
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.io.bands import Bands
+from pixlabel.io.formats import is_dicom
 from pixlabel.io.normalising import Levels
 from pixlabel.io.reading import Normalisation, Reading
-from pixlabel.io.sources import BandFiles, Source
+from pixlabel.io.sources import BandFiles, Piece, Source
 
 MOST_BANDS_THAT_DRIFT = 16  # more are a spectrum, whose shape is the measurement
 CLEARLY_BETTER = 1.5  # by how much the unusual way must part the classes better
@@ -30,12 +31,15 @@ def choose_reading(
     reading = _with_bands(Reading(dataset.channels, axes=dataset.axes), images, training)
     if sizes := [size for each in facts if (size := each.geometry.pixel_size)]:
         reading = replace(reading, pixel_size=float(f"{median(sizes):.3g}"))
+    if all(aspects := [each.aspect or 0 for each in facts]):
+        reading = replace(reading, aspect=float(f"{median(aspects):.3g}"))
     whites = {each.white for each in facts}
     deep_whites = whites - {255}
-    pictures = None not in whites and len(deep_whites) <= 1
+    eight_bits = pictures = None not in whites and len(deep_whites) <= 1
     as_pictures = replace(reading, bands=None, white=next(iter(deep_whites), None))
     if pictures and dataset.normalise == "auto" and any(each.levels is None for each in facts):
         return as_pictures
+    pictures &= not (reading.aspect and reading.bands == 1)  # three copies of a volume would be a waste
     levels = [
         each.levels or Levels.of(Bands.of(source, reading, any_count=True))
         for source, each in zip(training, facts, strict=True)
@@ -43,7 +47,7 @@ def choose_reading(
     once = _fitted(levels, 3 if pictures or reading.bands is None else reading.bands)
     if dataset.normalise == "auto":
         means_something = (
-            pictures
+            eight_bits
             or (reading.bands or 0) > MOST_BANDS_THAT_DRIFT
             or any(each.geometry.place for each in facts)
         )
@@ -64,8 +68,8 @@ def _with_bands(reading: Reading, images: Mapping[Source, ImageFacts], training:
     grey_or_rgb = counts.keys() <= {1, 3}
     names: dict[Source, tuple[str, ...]] = {
         source: tuple(split_band(file)[1] for file in source)
-        for source in images
-        if isinstance(source, BandFiles)
+        for source in (each.whole if isinstance(each, Piece) else each for each in images)
+        if isinstance(source, BandFiles) and not is_dicom(source[0])
     }
     usual_names = Counter(names.values()).most_common(1)[0][0] if names else ()
     for source, each in images.items():

@@ -12,13 +12,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pixlabel.core.grid import Array, Window
+from pixlabel.core.grid import Array, Box, Window
 from pixlabel.datasets.masks.census import Census
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.masks.mask import Mask, MaskValue
 from pixlabel.io.bands import Bands, filled
 
 EXAMINED, SIDE, BANDS = 8, 1500, 8  # at most: pairs, pixels along each, and bands
+MOST_SEARCHED = 20_000_000  # pixels
 FEWEST_OBJECTS, FEWEST_TOUCHING = 5, 30  # in a mask: as islands on a ground, and in any arrangement
 ALIKE = 3.0  # how far objects' means may spread, in units of the spread within them
 GROUND_SHARE = 0.7
@@ -36,16 +37,18 @@ class Pair(NamedTuple):
     @classmethod
     def of(cls, name: str, bands: Bands, mask: Mask) -> "Pair":
         """Around the middle one of the pixels that differ from the commonest value."""
-        marked = np.flatnonzero(mask.codes != mask.counts.argmax())
-        centre = divmod(int(marked[len(marked) // 2]) if len(marked) else 0, bands.shape[1])
-        top, left = (
-            max(0, min(at - SIDE // 2, side - SIDE)) for at, side in zip(centre, bands.shape, strict=True)
+        every = 1 + mask.codes.size // MOST_SEARCHED
+        marked = every * np.flatnonzero(mask.codes.ravel()[::every] != mask.counts.argmax())
+        plane, *centre = map(
+            int, np.unravel_index(marked[len(marked) // 2] if len(marked) else 0, bands.geometry.box.shape)
         )
-        window = Window(top, left, top + SIDE, left + SIDE).grown(0, bands.shape)
+        codes, shape = mask.codes.reshape(bands.geometry.box.shape)[plane], bands.geometry.shape
+        top, left = (max(0, min(at - SIDE // 2, side - SIDE)) for at, side in zip(centre, shape, strict=True))
+        window = Window(top, left, top + SIDE, left + SIDE).grown(0, shape)
         few = replace(bands, chosen=bands.chosen[:: -(-len(bands.chosen) // BANDS)])
-        image = filled(*few.read(window)).astype(np.float32)
+        image = filled(*few.read(Box.flat(window, plane))).astype(np.float32)
         image = (image - image.mean(axis=(0, 1))) / (image.std(axis=(0, 1)) + 1e-20)
-        return cls(name, image, mask.codes[window.slices()], mask.mask_values)
+        return cls(name, image, codes[window.slices()], mask.mask_values)
 
 
 def disguises(

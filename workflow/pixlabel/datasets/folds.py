@@ -49,6 +49,8 @@ def with_folds(survey: Survey, members: Sequence[Member], count: int, seed: int,
 
 def _within_one_image(survey: Survey, count: int, seed: int, truth: Path) -> Survey:
     (sample,) = survey.samples
+    if sample.planes > 1:
+        raise InputError(f"{sample.name} is the only stack, and a stack is never split. Leave `folds` out.")
     labels = read_labels(sample.truth_file(truth))
     by_polygons = _polygons(labels, count, seed) if (labels == VOID).mean() > MOSTLY_VOID else None
     owners = _blocks(labels, count, seed) if by_polygons is None else by_polygons

@@ -12,6 +12,7 @@ from pixlabel.core.grid import Array
 from pixlabel.datasets.masks.census import checked_mask
 from pixlabel.datasets.masks.mask import Mask, MaskSource, MaskValue
 from pixlabel.datasets.masks.noise import Findings, examine, showing_through
+from pixlabel.datasets.volumes import Painted, seeming_aspect
 from pixlabel.io.bands import Bands
 from pixlabel.io.digests import digest_of_files
 from pixlabel.io.geometry import Geometry
@@ -39,6 +40,7 @@ class ImageFacts:
     look_as_picture: Look | None
     levels: Levels | None  # None for 8-bit colour, which seldom needs them
     brightness: dict[MaskValue, Array]  # (2, bands): the middle and the spread under each value of the mask
+    aspect: float | None  # of a volume: how many pixels apart its slices lie, or seem to
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class Inspection:
     image: ImageFacts | None
     mask: Findings | None
     faults: dict[str, str]  # by their kind
+    painted: Painted | None = None  # of a volume's mask
 
 
 def inspect(image: Source, source: MaskSource, reading: Reading) -> Inspection:
@@ -57,7 +60,9 @@ def inspect(image: Source, source: MaskSource, reading: Reading) -> Inspection:
         mask = checked_mask(source, str(image), bands.raster.geometry if bands else None)
     with _noting(faults, "unusable images"):
         facts, showing = _facts(bands, mask) if bands else (None, None)
-    return Inspection(facts, examine(mask, showing) if mask else None, faults)
+    return Inspection(
+        facts, examine(mask, showing) if mask else None, faults, Painted.of(mask) if mask else None
+    )
 
 
 @contextmanager
@@ -101,6 +106,7 @@ def _facts(bands: Bands, mask: Mask | None) -> tuple[ImageFacts, Array | None]:
         as_picture,
         None if plain_colour else Levels.of(bands),
         _brightness(sample, under, mask) if mask and not plain_colour else {},
+        (geometry.aspect or seeming_aspect(bands)) if geometry.stack.slices > 1 else None,
     )
     return facts, showing_through(mask, under, sample) if mask and as_picture else None
 

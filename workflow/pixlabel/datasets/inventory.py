@@ -15,12 +15,21 @@ from pixlabel.datasets.walking import files_below, files_matching
 from pixlabel.io.formats import (
     ARRAYS,
     COMPANIONS,
+    DICOM,
+    MICROSCOPES,
+    NIFTI,
     PICTURES,
+    SLIDES,
     THROUGH_GDAL,
     UNREAD,
     VECTORS,
+    ZARR,
     companions,
     envi_data,
+    is_dicom,
+    is_zarr,
+    split_ending,
+    split_member,
     why_unread,
 )
 
@@ -29,8 +38,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-IMAGE_TYPES = (*PICTURES, *THROUGH_GDAL, *ARRAYS)
-MASK_TYPES = (*IMAGE_TYPES, *VECTORS, ".gif", ".txt", ".csv", ".json")
+_EITHER = (*PICTURES, *THROUGH_GDAL, *ARRAYS, *NIFTI, ZARR)
+IMAGE_TYPES = (*_EITHER, *SLIDES, *DICOM, *MICROSCOPES)
+MASK_TYPES = (*_EITHER, *VECTORS, ".gif", ".txt", ".csv", ".json")
 CLASS_LISTS = ("labelmap.txt", "class_names.txt", "labelmap.TXT", "class_names.TXT")
 FILE_KEYS = ("images", "masks", "split")
 _WILDCARD = re.compile(r"[*?[]")
@@ -66,6 +76,7 @@ def with_companions(files: Sequence[str]) -> list[str]:
         return name in names(folder) and os.path.isfile(path)
 
     has_any = cache(lambda folder: any(name.lower().endswith(COMPANIONS) for name in names(folder)))
+    files = list(dict.fromkeys(split_member(file)[0] for file in files))
     return [
         *files,
         *(other for file in files if has_any(file.rpartition("/")[0]) for other in companions(file, exists)),
@@ -78,8 +89,8 @@ def listed_pairs(sources: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def find_images(sources: Sequence[str]) -> dict[str, str]:
-    """Name → path for the images in files, folders and globs."""
-    return name_files(find_files(sources, IMAGE_TYPES, "images"))
+    """The image files in files, folders and globs, as `find_files` gives them."""
+    return find_files(sources, IMAGE_TYPES, "images")
 
 
 def find_files(sources: Sequence[str], types: tuple[str, ...], what: str) -> dict[str, str]:
@@ -128,6 +139,8 @@ def split_glob(pattern: str) -> tuple[str, str]:
 
 
 def stem(path: str) -> str:
+    if path.lower().endswith(".nii.gz"):
+        return split_ending(path)[0]
     head, dot, extension = path.rpartition(".")
     return head if dot and "/" not in extension else path
 
@@ -140,13 +153,13 @@ def _clashing(names: dict[str, str]) -> list[str]:
 def _below(source: str, types: tuple[str, ...], what: str) -> dict[str, str]:
     source = os.path.expanduser(source)
     if types == MASK_TYPES and (pairs := listed_pairs([source])):
-        if missing := [mask for _, mask in pairs if not os.path.isfile(mask)]:
+        if missing := [mask for _, mask in pairs if not os.path.exists(mask)]:
             raise InputError(
                 f"{source} lists masks that do not exist: {some(missing)}. Paths start at its folder."
             )
         return {mask: os.path.basename(mask) for _, mask in pairs}
-    if os.path.isfile(source):
-        return {source: os.path.basename(source)}
+    if os.path.isfile(split_member(source)[0]) or (is_zarr(source) and os.path.isdir(source)):
+        return {source.rstrip("/"): os.path.basename(source.rstrip("/"))}
     if os.path.isdir(source):
         folder = os.path.join(source, "")
         paths = [path for path in files_below(folder) if _is_wanted(path, (*types, *UNREAD))]
@@ -200,4 +213,5 @@ def _mention(text: str) -> None:
 
 def _is_wanted(path: str, types: tuple[str, ...]) -> bool:
     name = path.rpartition("/")[2]
-    return name.lower().endswith(types) and not name.startswith(".") and name not in CLASS_LISTS
+    known = name.lower().endswith(types) or (DICOM[0] in types and is_dicom(path))
+    return known and not name.startswith(".") and name not in CLASS_LISTS

@@ -1,6 +1,6 @@
 """What the survey tells the user about a dataset that it can use."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 
@@ -33,6 +33,13 @@ def noise(pixels: dict[str, int]) -> Iterator[str]:
             f"Mask noise (blends, JPEG): {counted(sum(pixels.values()), 'pixel')} went to a class "
             f"or to void, in {some(pixels, 5)}. If a thin class was taken for noise, name it in `classes`."
         )
+
+
+def stacks(wholes: Mapping[str, str], *, skipped_planes: bool) -> Iterator[str]:
+    for name, count in Counter(wholes.values()).items():
+        yield f"{name} is large, so it is read as the {counted(count, 'piece')} of it with labels."
+    if skipped_planes:
+        yield "The masks mark only single planes between empty ones, so those count as not labelled."
 
 
 def skipped_shapes(census: Census) -> Iterator[str]:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import SHOWN, Problems, counted, some
@@ -16,6 +17,7 @@ from pixlabel.datasets.masks.sources import holds_shapes, mask_source, shapes_so
 from pixlabel.datasets.matching import match
 from pixlabel.datasets.name_rules import plain_stem
 from pixlabel.datasets.pair_lists import as_pair_list
+from pixlabel.datasets.series import as_images
 from pixlabel.datasets.shared_folders import divide
 from pixlabel.io.sources import BandFiles, Source
 
@@ -55,6 +57,7 @@ def pair_files(
     predictions: bool = False,
 ) -> Pairing:
     """`listed` are the images and masks that a list of pairs names."""
+    image_files, series = as_images(image_files)
     sources = _sources(mask_paths, listed, set(map(plain_stem, image_files)), field, problems)
     matches, doubt = _matches(image_files, sources, predictions)
     joined = _joined_bands(image_files, {} if doubt else matches, sources) if not predictions else {}
@@ -65,7 +68,7 @@ def pair_files(
         matches, doubt = _matches(image_files, sources)
     named = name_files(image_files)
     images: dict[str, Source] = {
-        name: joined[path][1] if path in joined else path for name, path in named.items()
+        name: joined[path][1] if path in joined else series.get(path, path) for name, path in named.items()
     }
     if (doubt or not any(matches.values())) and (common := _for_all(sources, len(images), field)):
         # Beside an image of several files, a lone band is something else, such as a land-cover map.
@@ -126,7 +129,7 @@ def _in_doubt(why: str, matches: Mapping[str, list[int]], sources: Sequence[Mask
     return "\n    ".join(lines)
 
 
-def pair_in_order(images: Sequence[Source], masks: Sequence[Source], field: str | None) -> Pairing:
+def pair_in_order(images: Sequence[Source], masks: Sequence[Any], field: str | None) -> Pairing:
     """Two lists that the caller has paired. A file is named by its stem, and an array by its place."""
     if len(images) != len(masks) or not images:
         given = f"{counted(len(images), 'image')} and {counted(len(masks), 'mask')}"

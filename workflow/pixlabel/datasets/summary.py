@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from pixlabel.core.problems import counted, some
 from pixlabel.core.splits import SPLITS
+from pixlabel.core.units import length_text
 from pixlabel.datasets.records import Survey
-from pixlabel.io.geometry import length_text
 from pixlabel.io.reading import Reading
 
 log = logging.getLogger(__name__)
@@ -52,5 +52,7 @@ def _how_images_are_read(reading: Reading) -> Iterator[str]:
             else ("once, so brightness keeps its meaning", "image")
         )
         yield f"The range of {bands} is fitted {way}. `normalise: {other}` changes that."
+    if reading.aspect:
+        yield f"The images are volumes. Their slices lie {reading.aspect:g} pixel widths apart."
     if reading.pixel_size:
         yield f"Pixels are {length_text(reading.pixel_size)} wide. Images with others are resampled."

@@ -1,21 +1,24 @@
 """Read and check a whole dataset once, and leave its truth in one clean form."""
 
+import math
 import os
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 from pixlabel.config.dataset import Dataset
-from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import VOID, Array
+from pixlabel.core.grid import VOID
 from pixlabel.core.problems import Problems, some
 from pixlabel.core.splits import Split
 from pixlabel.core.threads import thread_map
 from pixlabel.datasets import notes
 from pixlabel.datasets.choice_of_reading import choose_reading
+from pixlabel.datasets.cutting import cut
 from pixlabel.datasets.disguises import Pair, disguises
 from pixlabel.datasets.folds import with_folds
 from pixlabel.datasets.inspection import ImageFacts, inspect
@@ -24,30 +27,28 @@ from pixlabel.datasets.masks.census import Census
 from pixlabel.datasets.masks.class_lists import read_class_lists
 from pixlabel.datasets.masks.classes import objects_on_ground, settle
 from pixlabel.datasets.masks.legend import Legend
-from pixlabel.datasets.masks.mask import Mask, MaskValue
+from pixlabel.datasets.masks.mask import MaskValue
 from pixlabel.datasets.masks.palette import class_colours
 from pixlabel.datasets.pairing import Pairing, pair
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.datasets.split_lists import named_splits
 from pixlabel.datasets.splitter import Member, divide, shared_groups
+from pixlabel.datasets.truth import Truth, TruthStore
+from pixlabel.datasets.volumes import Painted, only_some_planes_labelled
 from pixlabel.io.bands import Bands
 from pixlabel.io.decoding import pixel_count
 from pixlabel.io.digests import digest
 from pixlabel.io.formats import companions
-from pixlabel.io.label_files import label_suffix, store_labels
+from pixlabel.io.geometry import Stack
+from pixlabel.io.label_files import label_suffix
 from pixlabel.io.label_values import LabelValues
 from pixlabel.io.looks import familiar_with
+from pixlabel.io.rasters.raster import both_valid
 from pixlabel.io.reading import Reading
 from pixlabel.io.sources import Source, files_of
 
 _PIXELS_AT_ONCE = 150_000_000  # over all threads; a pixel takes about 13 bytes while its files are decoded
-
-
-@dataclass(frozen=True, slots=True)
-class _Truth:
-    digest: str
-    class_pixels: tuple[int, ...]
-    noise: int
+PIECES_AT_ONCE = 2
 
 
 def survey(dataset: Dataset, truth: Path) -> Survey:
@@ -70,8 +71,12 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     paths = {name: str(image) for name, image in pairing.images.items()}
     fixed = named_splits(dataset.split.named(), paths, problems)
     groups = _groups(dataset.group, pairing, problems)
-    workers, chosen = _affordable_threads(pairing), Reading(dataset.channels, axes=dataset.axes)
-    images, census = _inspect_all(pairing, chosen, workers, problems)
+    chosen = Reading(dataset.channels, axes=dataset.axes)
+    pairing, wholes = cut(pairing, chosen, dataset.void, problems)
+    fixed |= {name: fixed[whole] for name, whole in wholes.items() if whole in fixed}
+    groups |= {name: groups[whole] for name, whole in wholes.items()}
+    workers = PIECES_AT_ONCE if wholes else _affordable_threads(pairing)
+    images, census, painted = _inspect_all(pairing, chosen, workers, problems)
     listed: list[MaskValue] = []
     with problems.gathering("unreadable class lists"):
         listed = read_class_lists(find_class_lists(dataset.masks))
@@ -91,11 +96,19 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
         )
     colours = class_colours(legend, (mask_value for mask_value, _ in census.pixels.most_common()), listed)
 
-    def store(name: str) -> _Truth:
-        valid = (
-            Bands.of(pairing.images[name], chosen, any_count=True).valid() if images[name].has_gaps else None
-        )
-        return _store_truth(pairing.masks[name].read(images[name].geometry), valid, legend, colours, truth)
+    truth_store = TruthStore(truth, legend, colours, dataset.instances)
+    ground = legend.label_of(census.pixels.most_common(1)[0][0])
+    skipped = ground != VOID and only_some_planes_labelled(painted.values())
+
+    def store(name: str) -> Truth:
+        geometry, valid = images[name].geometry, None
+        if images[name].has_gaps:
+            valid = Bands.of(pairing.images[name], chosen, any_count=True).valid()
+        if skipped and (own := painted[name]) and own.planes.any():
+            valid = both_valid(
+                valid, np.broadcast_to(own.planes.repeat(geometry.shape[0])[:, None], geometry.tall)
+            )
+        return truth_store.store(pairing.masks[name].read(geometry), valid)
 
     truths = dict(zip(images, thread_map(store, images, at_most=workers), strict=True))
     members = [
@@ -138,6 +151,7 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     remarks = (
         *notes.left_out(pairing, {member.name for member in members}, splits),
         *notes.noise({name: found.noise for name, found in truths.items() if found.noise}),
+        *notes.stacks(wholes, skipped_planes=skipped),
         *notes.skipped_shapes(census),
         *notes.idle_void(dataset.void, legend, census),
         *notes.leaks(members, splits),
@@ -146,7 +160,17 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
             {name: looks[name] for name in sorted(splits) if splits[name] != "train"}, familiar, reading
         ),
     )
-    found = Survey(tuple(legend.classes), colours, reading, samples, remarks, legend.to_json(), familiar)
+    usual = _usual_object([truths[name] for name in training]) if dataset.instances else 0
+    found = Survey(
+        tuple(legend.classes),
+        colours,
+        reading,
+        samples,
+        remarks,
+        legend.to_json(),
+        familiar,
+        object_pixels=usual,
+    )
     return (
         with_folds(found, members, dataset.split.folds, dataset.seed, truth) if dataset.split.folds else found
     )
@@ -184,8 +208,8 @@ def _affordable_threads(pairing: Pairing) -> int | None:
 
 def _inspect_all(
     pairing: Pairing, reading: Reading, workers: int | None, problems: Problems
-) -> tuple[dict[str, ImageFacts], Census]:
-    images, census = {}, Census()
+) -> tuple[dict[str, ImageFacts], Census, dict[str, Painted | None]]:
+    images, census, painted = {}, Census(), {}
     inspections = thread_map(
         lambda name: inspect(pairing.images[name], pairing.masks[name], reading),
         pairing.masks,
@@ -194,33 +218,25 @@ def _inspect_all(
     for name, found in zip(pairing.masks, inspections, strict=True):
         for kind, message in found.faults.items():
             problems.add(kind, message)
+        painted[name] = found.painted
         if found.image:
             images[name] = found.image
         if found.mask:
             census.add(found.mask, pairing.masks[name].title)
-    return images, census
+    return images, census, painted
 
 
-def _store_truth(
-    mask: Mask, valid: Array | None, legend: Legend, colours: tuple[Colour, ...], folder: Path
-) -> _Truth:
-    """What the image has no data for is void."""
-    table, noise = legend.table(mask)
-    labels = mask.translated(table)
-    counts = np.bincount(table, mask.counts, VOID + 1).astype(np.int64)
-    if valid is not None:
-        counts -= np.bincount(labels[~valid], minlength=VOID + 1)
-        labels[~valid] = VOID
-    class_pixels = counts[: len(colours)]
-    name = store_labels(folder, labels, colours) if class_pixels.any() else ""
-    return _Truth(name, tuple(class_pixels.tolist()), noise)
+def _usual_object(truths: Sequence[Truth]) -> float:
+    """A power of two, so that one more image seldom changes it."""
+    sizes = [truth.object_pixels for truth in truths if truth.object_pixels]
+    return 2.0 ** round(math.log2(median(sizes))) if sizes else 1.0
 
 
 def _sample(
     name: str,
     source: Source,
     image: ImageFacts,
-    truth: _Truth,
+    truth: Truth,
     split: Split,
     values: LabelValues,
     by_pixels: bool,
@@ -230,9 +246,12 @@ def _sample(
     plain = (
         not (by_pixels or geometry.place or image.has_gaps)
         and isinstance(source, str)
+        and files_of(source) == (source,)
         and not companions(source)
     )
     on_its_grid = digest(repr(geometry))[:8] if geometry.place or geometry.spacing else ""
+    if geometry.stack != Stack() or geometry.header:
+        on_its_grid = digest(repr((geometry, geometry.stack, geometry.header)))[:8]
     identity = image.file_digest if plain else image.pixels_digest + on_its_grid
     return Sample(
         name,
@@ -245,7 +264,11 @@ def _sample(
         truth.class_pixels,
         geometry.pixel_size,
         image.has_gaps,
-        label_suffix(geometry, values),
+        label_suffix(source, geometry, values),
+        frames=geometry.stack.frames,
+        slices=geometry.stack.slices,
+        marked_planes=truth.marked_planes,
+        objects_digest=truth.objects_digest,
     )
 
 

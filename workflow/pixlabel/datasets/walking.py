@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from pixlabel.core.errors import InputError
+from pixlabel.io.formats import ZARR, is_zarr
 from pixlabel.io.own_folders import own_entries
 
 _LITTER = (".", "__MACOSX", "@eaDir")
@@ -32,7 +33,11 @@ def files_matching(folder: str, pattern: str) -> list[str]:
 
 
 def _files_of(path: str) -> Iterable[str]:
-    return files_below(os.path.join(path, "")) if os.path.isdir(path or ".") else [path]
+    return (
+        files_below(os.path.join(path, ""))
+        if os.path.isdir(path or ".") and not is_zarr(path)
+        else [path.rstrip("/")]
+    )
 
 
 def _once_each(paths: Iterator[str]) -> list[str]:
@@ -59,7 +64,8 @@ def _folders_below(root: str) -> Iterator[tuple[str, list[str]]]:
             raise InputError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from None
         files = []
         for name in sorted(entries.keys() - own_entries(folder, entries)):
-            if not (os.path.isdir(folder + name) if entries[name].is_symlink() else entries[name].is_dir()):
+            is_folder = os.path.isdir(folder + name) if entries[name].is_symlink() else entries[name].is_dir()
+            if not is_folder or name.lower().endswith(ZARR):
                 files.append(folder + name)
             elif not name.startswith(_LITTER):
                 (waiting.append if entries[name].is_symlink() else waiting.appendleft)(f"{folder}{name}/")

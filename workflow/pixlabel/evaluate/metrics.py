@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from pixlabel.core.grid import Array
+from pixlabel.evaluate.objects.matching import object_scores
 
 METRICS = {
     "pixel_accuracy": "Pixel accuracy",
@@ -47,20 +48,22 @@ class Tally:
     correct: Array  # (images, classes) uint32, like the next two
     true: Array
     predicted: Array  # among the pixels whose truth is not void
+    objects: Array | None = None  # (images, 3): true, found and matched ones, where the masks number them
 
     @classmethod
-    def of(cls, items: Iterable[tuple[str, Array]], class_count: int) -> Self:
-        """From each image's name and confusion matrix. The matrices are not kept."""
-        names, counts = [], []
+    def of(cls, items: Iterable[tuple[Any, ...]], class_count: int) -> Self:
+        """From each image's name, its confusion matrix, and any `matches`. The matrices are not kept."""
+        names, counts, objects = [], [], []
         total = np.zeros((class_count, class_count + 1), np.int64)
-        for name, matrix in items:
+        for name, matrix, *matched in items:
+            objects += matched
             names.append(name)
             counts.append(
                 np.array([matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)[:-1]], np.uint32)
             )
             total += matrix
         correct, true, predicted = np.array(counts, np.uint32).reshape(-1, 3, class_count).swapaxes(0, 1)
-        return cls(tuple(names), total, correct, true, predicted)
+        return cls(tuple(names), total, correct, true, predicted, np.array(objects) if objects else None)
 
     def scores(self, metrics: Iterable[str] = METRICS) -> dict[str, float]:
         """NaN where no pixel is labelled."""
@@ -122,7 +125,7 @@ def summarise(tally: Tally, classes: Sequence[str]) -> dict[str, Any]:
             | {"pixels": int(pixels[index])}
             for index, name in enumerate(classes)
         },
-    }
+    } | ({} if tally.objects is None else {"objects": object_scores(tally.objects)})
 
 
 def score_table(summary: Mapping[str, Any]) -> str:
@@ -141,6 +144,12 @@ def score_table(summary: Mapping[str, Any]) -> str:
         interval = summary["intervals"][metric]
         spread = f"  (95% interval {_percent(interval[0])} to {_percent(interval[1])})" if interval else ""
         lines.append(line(title, _percent(summary[metric])) + spread)
+    if objects := summary.get("objects"):
+        found = f"  ({objects['found']:,} found, of {objects['true']:,} true objects)"
+        lines += [
+            line("Object F1", _percent(objects["f1"])),
+            line("Count error", _percent(objects["count_error"])) + found,
+        ]
     return "\n".join(lines)
 
 

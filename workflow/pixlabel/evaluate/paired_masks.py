@@ -5,18 +5,19 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
 from pixlabel.config.dataset import Dataset
-from pixlabel.config.values import Value
+from pixlabel.config.values import BACKGROUND, Value
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.problems import Problems, counted, some
 from pixlabel.core.threads import thread_map
-from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files, listed_pairs
+from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files, listed_pairs, stem
 from pixlabel.datasets.masks.census import Census, checked_mask
 from pixlabel.datasets.masks.class_lists import read_class_lists
 from pixlabel.datasets.masks.classes import settle, with_found_classes
@@ -28,9 +29,11 @@ from pixlabel.datasets.masks.spans import with_spans
 from pixlabel.datasets.notes import skipped_shapes
 from pixlabel.datasets.pairing import Pairing, pair_files
 from pixlabel.datasets.shared_folders import find_masks, without_twins
-from pixlabel.io.geometry import Geometry
-from pixlabel.io.label_files import read_label_values
+from pixlabel.datasets.truth import object_numbers
+from pixlabel.evaluate.objects.matching import matches
+from pixlabel.io.label_files import read_label_values, read_labels
 from pixlabel.io.own_folders import AREAS, is_areas_table
+from pixlabel.learn.rims import OBJECT
 
 log = logging.getLogger(__name__)
 KEPT_PIXELS = 30_000_000  # pairs beyond these are read again, so that memory stays bounded
@@ -38,12 +41,20 @@ _OURS = "class:"  # marks the names in our own files, since a class may be calle
 
 
 def paired_masks(
-    predicted: str, truth: str, void: Sequence[str], classes: Any = None, field: str | None = None
-) -> tuple[tuple[str, ...], Iterator[tuple[str, Array, Array]]]:
-    """Class names, and (name, predicted, truth) for each pair. `classes` is as in a dataset's settings.
+    predicted: str,
+    truth: str,
+    void: Sequence[str],
+    classes: Any = None,
+    field: str | None = None,
+    *,
+    instances: bool = False,
+) -> tuple[tuple[str, ...], Iterator[tuple[Any, ...]]]:
+    """Class names, and (name, predicted, truth) for each pair, with its `matches` for `instances`.
 
+    `classes` is as in a dataset's settings.
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
+    classes = {BACKGROUND: 0, "object": [1, "rest"]} if instances else classes
     settings, problems = _settings(predicted, truth, void, classes), Problems()
     masks = list(find_masks(truth, "masks"))
     pairing = pair_files(
@@ -63,15 +74,32 @@ def paired_masks(
         _warn_of_strangers(pairs, legend)
     problems.raise_if_any()
 
-    def translate(name: str) -> tuple[str, Array, Array]:
+    def translate(name: str) -> tuple[Any, ...]:
         ours, theirs = pairs.masks[name]()
         predicted, true = (mask.translated(legend.table(mask)[0]) for mask in (ours, theirs))
         no_data = np.array([value == MaskValue(UNMARKED) for value in ours.mask_values])
         if no_data.any():
             true[ours.translated(no_data)] = VOID
-        return name, predicted, true
+        if not instances:
+            return name, predicted, true
+        found = _found_objects(str(pairing.images[name]), name, ours, predicted)
+        objects = object_numbers(theirs, true == OBJECT), found, true != VOID, ours.grid.stack.frames
+        return name, predicted, true, matches(*objects)
 
     return tuple(legend.classes), thread_map(translate, pairs.masks)
+
+
+def _found_objects(path: str, name: str, mask: Mask, labels: Array) -> Array:
+    """A label file of ours holds classes. `--objects` wrote their numbers beside it."""
+    if read_label_values(path):
+        folder = next((each for each in Path(path).absolute().parents if each.name == "labels"), None)
+        beside = folder and folder.with_name("objects") / f"{stem(os.path.relpath(path, folder))}.tif"
+        if beside and beside.exists():
+            return read_labels(beside, mask.grid.turn)
+        log.warning(
+            "%s has no numbered objects, so those that touch count as one. Label with --objects.", name
+        )
+    return object_numbers(mask, labels == OBJECT)
 
 
 def _predictions(source: str) -> dict[str, str]:
@@ -96,7 +124,7 @@ class _Pairs:
 
     def _add(self, name: str, ours: MaskSource, theirs: MaskSource) -> None:
         mask = ours.read(None)
-        grid = Geometry((mask.codes.shape[0], mask.codes.shape[1]), mask.place)
+        grid = mask.grid
         true = checked_mask(theirs, ours.title, grid)
         self.predicted.add(examine(mask), ours.title)
         self.truth.add(examine(true), theirs.title)

@@ -34,7 +34,7 @@ class Dinov2:
     @classmethod
     def of(cls, settings: "BackboneSettings") -> Self:
         """From a folder or, if there is none of that name, from the Hugging Face hub."""
-        require_extra("pretrained", "dinov2")
+        require_extra("pretrained", "The method dinov2")
         folder = Path(settings.backbone).expanduser()
         weights = TransformerWeights.read(
             folder if folder.is_dir() else download(settings.backbone, settings.revision)
@@ -52,7 +52,7 @@ class Dinov2:
 
     @cached_property
     def transformer(self) -> "Transformer":
-        require_extra("pretrained", "dinov2", only="torch")
+        require_extra("pretrained", "The method dinov2", only="torch")
         from pixlabel.features.transformer import fastest_transformer
 
         return fastest_transformer(self.weights, exact=self.precision == "float32")

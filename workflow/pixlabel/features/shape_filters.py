@@ -16,29 +16,29 @@ FILTER_COUNT = 4 * len(SIGMAS) + len(SIGMAS) - 1 + 4 + 3 * len(SQUARES)
 
 
 def levels(band: Array, sigmas: tuple[float, ...] = SIGMAS) -> Iterator[Array]:
-    return (_blurred(band, sigma) for sigma in sigmas)
+    return (blurred(band, sigma) for sigma in sigmas)
 
 
 def shape_filters(band: Array) -> Iterator[Array]:
     """`FILTER_COUNT` planes like the float32 `band`. None changes when the image is turned by a quarter."""
     smooth = list(levels(band))
     for scale, level in enumerate(smooth):
-        slope, *curvatures = _derivatives(level)
+        slope, *curvatures = derivatives(level)
         yield from (level, slope, *curvatures)
         if scale:
             yield _signed_root(smooth[0] - level)
         if scale < len(ENERGY_SIGMAS):
-            yield from (np.sqrt(_blurred(slope, sigma)) for sigma in ENERGY_SIGMAS[scale])
-    yield from _morphology(_blurred(band, 1.0))
+            yield from (np.sqrt(blurred(slope, sigma)) for sigma in ENERGY_SIGMAS[scale])
+    yield from _morphology(blurred(band, 1.0))
 
 
-def _blurred(band: Array, sigma: float) -> Array:
+def blurred(band: Array, sigma: float) -> Array:
     side = 2 * int(3 * sigma + 1) + 1
     return cv2.GaussianBlur(band, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
 
 
 @kernel
-def _derivatives(level: Array) -> Array:
+def derivatives(level: Array) -> Array:
     """(3, H, W): the gradient's length, and the Hessian's eigenvalues, which find ridges and blobs."""
     height, width = level.shape
     planes, half = np.empty((3, height, width), np.float32), np.float32(0.5)

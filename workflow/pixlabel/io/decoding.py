@@ -1,6 +1,7 @@
 """What the readers of images and masks share: a decoder's errors, the size limit, and Pillow's ways."""
 
 import errno
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -14,10 +15,11 @@ from PIL import ExifTags, Image
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
-from pixlabel.io.sources import InMemory
+from pixlabel.io.sources import InMemory, Source, files_of
 from pixlabel.io.text import NOT_UTF8
 
-MOST_PIXELS = 400_000_000
+MOST_PIXELS = 400_000_000  # of what must be decoded whole
+MOST_IN_PIECES = 10**12
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
@@ -31,10 +33,10 @@ _PLUGINS = {
 
 
 @contextmanager
-def decoding(path: str | Path | InMemory, what: str) -> Iterator[None]:
+def decoding(path: Source | Path, what: str) -> Iterator[None]:
     """Turn a decoder's failure into a message that names the file."""
     try:
-        if not isinstance(path, InMemory) and os.path.getsize(path) == 0:
+        if (file := _file_of(path)) and os.path.isfile(file) and os.path.getsize(file) == 0:
             raise InputError("is empty. Replace or remove it.")
         yield
     except InputError as error:
@@ -52,14 +54,21 @@ def decoding(path: str | Path | InMemory, what: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as {what} ({cause}). {_advice(path, error)}") from None
 
 
-def _advice(path: str | Path | InMemory, error: Exception) -> str:
+def _file_of(source: Source | Path) -> str:
+    return str(source) if isinstance(source, Path) else next(iter(files_of(source)), "")
+
+
+def _advice(path: Source | Path, error: Exception) -> str:
     """Only a file of a type that we read, which breaks off or contradicts itself, is called damaged."""
     if isinstance(path, InMemory):
         return "Check its shape and type."
     if str(path).lower().endswith((".json", ".geojson", ".txt", ".csv")):
         return "Mend it, or export it again."
     unsupported = isinstance(error, NotImplementedError | ImportError) or _UNSUPPORTED.search(str(error))
-    if _header(path).startswith((*_TIFF_SIGNATURES, *_PLUGINS, b"GIF8", b"\x93NUMPY")) and not unsupported:
+    if (
+        _header(_file_of(path)).startswith((*_TIFF_SIGNATURES, *_PLUGINS, b"GIF8", b"\x93NUMPY", b"\x1f\x8b"))
+        and not unsupported
+    ):
         return "It is damaged. Replace or remove it."
     return "If another program opens it, save it from there as a plain TIFF or PNG."
 
@@ -67,7 +76,8 @@ def _advice(path: str | Path | InMemory, error: Exception) -> str:
 def check_size(height: int, width: int) -> None:
     if height * width > MOST_PIXELS:
         raise InputError(
-            f"is {width}×{height}, past the limit of {MOST_PIXELS // 10**6} megapixels. Cut it into pieces."
+            f"is {width}×{height}, past the limit of {MOST_PIXELS // 10**6} megapixels at once. "
+            "Save it as a tiled TIFF or as OME-Zarr."
         )
 
 
@@ -97,7 +107,12 @@ def pixel_count(path: str | Path) -> int | None:
             import tifffile
 
             with tifffile.TiffFile(path) as tiff:
-                return max(series.keyframe.imagelength * series.keyframe.imagewidth for series in tiff.series)
+                return max(
+                    math.prod(
+                        size for axis, size in zip(series.axes, series.shape, strict=True) if axis not in "CS"
+                    )
+                    for series in tiff.series
+                )
         with open_header(path) as picture:
             return picture.height * picture.width
     return None
@@ -141,5 +156,7 @@ def deep_png(path: str | Path) -> Array:
 
 
 def _header(path: str | Path) -> bytes:
+    if os.path.isdir(path):
+        return b""
     with open(path, "rb") as file:
         return file.read(_PNG_DEPTH_OFFSET + 1)

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+NIFTI, ZARR, DICOM = (".nii", ".nii.gz"), ".zarr", (".dcm", ".dicom", ".ima")
+MICROSCOPES = (".nd2", ".lif", ".czi")
+SLIDES = (".svs", ".qptiff", ".btf")  # TIFF by other names
 ENVI_DATA = (".img", ".bsq", ".bil", ".bip", ".dat", ".raw", "")
 THROUGH_GDAL = (".jp2", ".vrt", ".hdr", ".img", ".bsq", ".bil", ".bip")
 ARRAYS = (".npy", ".mat")
@@ -15,14 +18,15 @@ COMPANIONS = (".shp", ".hdr", ".vrt", ".msk", ".xml", ".wld", "w")
 _AS_TIFF = "Save it as TIFF, for example in Fiji."
 _AS_GEOTIFF = "Convert it to GeoTIFF, for example with gdal_translate."
 _UNREAD = {
-    (".nii", ".nii.gz"): ("NIfTI", "Save its slices as TIFF."),
-    (".dcm",): ("DICOM", "Save its slices as TIFF."),
-    (".nrrd", ".mha", ".mhd", ".mrc"): ("a volume", "Save its slices as TIFF."),
-    (".czi", ".nd2", ".lif", ".oib", ".oir", ".vsi", ".ims", ".dm3", ".dm4"): (
+    (".nrrd", ".mha", ".mhd", ".mrc"): ("a volume format", "Save it as NIfTI or TIFF."),
+    (".oib", ".oir", ".vsi", ".ims", ".dm3", ".dm4"): (
         "a microscope's own format",
         _AS_TIFF,
     ),
-    (".svs", ".ndpi", ".mrxs", ".scn"): ("a whole slide", "Export a region as TIFF, for example in QuPath."),
+    (".ndpi", ".mrxs", ".scn"): (
+        "a slide scanner's own format",
+        "Export it as OME-TIFF, for example in QuPath.",
+    ),
     (".nc", ".hdf", ".ecw", ".sid"): ("a map format", _AS_GEOTIFF),
     (".kml", ".kmz"): ("KML", "Convert it to GeoPackage, for example with ogr2ogr."),
     (".heic", ".heif", ".avif", ".jxl", ".psd", ".exr"): ("a picture format", "Save it as PNG or TIFF."),
@@ -39,6 +43,36 @@ def why_unread(path: str) -> str | None:
         if path.lower().endswith(endings):
             return f"is {name}, which pixlabel does not read. {remedy}"
     return None
+
+
+def split_ending(path: str) -> tuple[str, str]:
+    """`os.path.splitext`, for which `.nii.gz` is one ending too."""
+    return (path[:-7], path[-7:]) if path.lower().endswith(".nii.gz") else os.path.splitext(path)
+
+
+def is_zarr(path: str) -> bool:
+    """A folder that is one image."""
+    return path.rstrip("/").lower().endswith(ZARR) or (
+        f"{ZARR}/" in path.lower()
+        and any(os.path.isfile(f"{path}/{name}") for name in (".zattrs", ".zarray", "zarr.json"))
+    )
+
+
+def is_dicom(path: str) -> bool:
+    """Scanners often give their files no ending, or a number."""
+    if (ending := os.path.splitext(path)[1][1:].lower()) and not ending.isdecimal():
+        return f".{ending}" in DICOM
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(132)[128:] == b"DICM" and os.path.basename(path) != "DICOMDIR"
+    return False
+
+
+def split_member(path: str) -> tuple[str, str]:
+    """A microscope's file and the name of an image in it, from such as `day1.lif/Series002.lif`."""
+    file, _, member = path.rpartition("/")
+    if file.lower().endswith(MICROSCOPES) and os.path.isfile(file):
+        return file, member.removesuffix(file[-4:])
+    return path, ""
 
 
 def envi_data(header: str, exists: Exists = os.path.isfile) -> str | None:

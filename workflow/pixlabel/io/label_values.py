@@ -12,6 +12,11 @@ from pixlabel.core.colours import INVALID_COLOUR, SPARE_COLOUR, Colour, colour_o
 from pixlabel.core.grid import VOID, Array
 
 
+def is_ground(name: str) -> bool:
+    """Whether a class is what objects lie on: it is called so, or is an unnamed zero."""
+    return name.lower() in ("background", "0", "#000000")
+
+
 @dataclass(frozen=True)
 class LabelValues:
     legend: dict[str, Any]  # as `Legend` writes it: the mask values behind each class
@@ -90,3 +95,10 @@ class LabelValues:
         """For every number of 8 or 16 bits."""
         spare = dict.fromkeys(range(256 if self.dtype == np.uint8 else 1 << 16), SPARE_COLOUR)
         return spare | dict(zip(self.numbers, self.colours, strict=True)) | {self.invalid: INVALID_COLOUR}
+
+
+WITH_RIMS = LabelValues.of(
+    json.dumps({"classes": {"background": [0], "core": [1], "rim": [2]}, "void": [], "by_index": False}),
+    list(islice(default_colours(), 3)),
+)
+"""For labels as a model of objects gives them, which the workflow keeps until it has numbered the objects."""

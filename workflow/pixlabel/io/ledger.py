@@ -17,6 +17,8 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from pixlabel.io.digests import file_digest
+from pixlabel.io.files import remove
+from pixlabel.io.formats import split_ending
 from pixlabel.io.own_folders import KEPT
 
 log = logging.getLogger(__name__)
@@ -60,7 +62,7 @@ class Ledger:
             return "missing"
         if not known:
             return "foreign"
-        return "ours" if path.is_file() and file_digest(path) in known else "edited"
+        return "ours" if file_digest(path) in known else "edited"
 
     def put(
         self,
@@ -88,6 +90,8 @@ class Ledger:
                 journal.write("\n" + json.dumps({"files": news, "note": note}))
         for path in placed:
             path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                remove(path)
             place(sources[path], path)
 
     def withdraw(self, path: Path) -> None:
@@ -95,11 +99,12 @@ class Ledger:
         if (state := self.state(path)) == "edited":
             self.set_aside(path)
         elif state == "ours":
-            path.unlink()
+            remove(path)
 
     def set_aside(self, path: Path) -> None:
         home = self.folder / KEPT / self._name(path)
-        names = (home.with_stem(f"{home.stem} ({number})") if number > 1 else home for number in count(1))
+        name, ending = split_ending(home.name)
+        names = (home.with_name(f"{name} ({number}){ending}") if number > 1 else home for number in count(1))
         home.parent.mkdir(parents=True, exist_ok=True)
         moved = shutil.move(path, next(name for name in names if not name.exists()))
         log.warning("%s is replaced. What it held is kept as %s.", path, moved)
@@ -109,4 +114,4 @@ class Ledger:
 
 
 def _holds(path: Path, digest: str) -> bool:
-    return path.is_file() and file_digest(path) == digest
+    return path.exists() and file_digest(path) == digest

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from pixlabel.core.grid import Array, Window
-from pixlabel.io.geometry import length_text
+from pixlabel.core.units import length_text
 from pixlabel.io.one_scale import widening
 from pixlabel.io.rasters.raster import Patch
 from pixlabel.io.reading import Familiar, Look, Reading
 
 SAMPLED = 4096  # pixels
+TALL, FEWEST_COLUMNS = 4, 32
 EXTREMES = 0.02  # of them, at each end
 LEEWAY = 0.2  # of the training images' widest range
 SIZE_LEEWAY = 1.1
@@ -22,7 +23,10 @@ GREY = 3  # levels between an 8-bit pixel's bands, which compression can put the
 def spread_sample(window: Window, patch: Patch, shape: tuple[int, ...]) -> Array:
     """(n, bands): a strip's share of evenly spread valid pixels."""
     every = math.ceil(math.sqrt(shape[0] * shape[1] / SAMPLED))
-    chosen = np.s_[-window.top % every :: every, ::every]
+    # A stack is very tall, and would otherwise be seen at its left edge, in the same rows of each plane.
+    across = min(every, math.ceil(shape[1] / FEWEST_COLUMNS)) if shape[0] > TALL * shape[1] else every
+    down = every if across == every else every**2 // across | 1
+    chosen = np.s_[-window.top % down :: down, ::across]
     values = patch.values[chosen]
     return values.reshape(-1, values.shape[2]) if patch.valid is None else values[patch.valid[chosen]]
 

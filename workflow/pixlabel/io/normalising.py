@@ -26,6 +26,7 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, bands: Bands) -> Self:
         """From evenly spread valid pixels, and their neighbours to the right."""
+        bands = bands.overview()
         wanted = min(SAMPLED_PIXELS, SAMPLED_VALUES // len(bands.chosen))
         every = math.ceil(math.sqrt(math.prod(bands.shape) / wanted))
         samples, steps = [], []

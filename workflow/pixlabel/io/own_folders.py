@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
-AREAS = "areas.csv"
+AREAS, OBJECTS = "areas.csv", "objects.csv"
 AREAS_COLUMNS = ("image", "class", "pixels", "share", "uncertainty", "area", "unit")
 STATE = ".pixlabel"  # in a results folder
 BATCHES = ".pixlabel-batches"  # in the folder of `pixlabel label`
@@ -28,5 +28,5 @@ def own_entries(folder: str, names: Collection[str]) -> Collection[str]:
     if STATE in names or CACHE_TAG in names:
         return names
     if BATCHES in names or (AREAS in names and is_areas_table(os.path.join(folder, AREAS))):
-        return AREAS, KEPT, "labels", "overlays", "probabilities"
+        return AREAS, OBJECTS, KEPT, "labels", "overlays", "probabilities", "objects"
     return ()

@@ -29,6 +29,9 @@ class Reading:
     bands_in_file: int | None = None  # that `channels` chose from
     band_names: tuple[str, ...] = ()  # what set apart the files of one image
     pixel_size: float | None = None  # in metres, to which other images are resampled
+    # Where the training images were volumes: how many pixels apart their slices lay. Each volume then has
+    # one black and white, where otherwise each plane has its own.
+    aspect: float | None = None
 
     @property
     def normalised_bands(self) -> int:
@@ -38,6 +41,10 @@ class Reading:
         """By which an image of this pixel size is resampled. A wild ratio is more likely a wrong unit."""
         ratio = pixel_size / self.pixel_size if pixel_size and self.pixel_size else 1.0
         return ratio if abs(ratio - 1) > SAME_SIZE and 1 / MOST_SHRINKING <= ratio <= MOST_ENLARGING else 1.0
+
+    def pixels_at(self, pixels: float, pixel_size: float | None) -> float:
+        """An area of the training images' pixels, in those of this size."""
+        return pixels / self.scale_for(pixel_size) ** 2
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,11 @@ def creating(path: Path) -> Iterator[h5py.File]:
                 raise OSError(f"{path} could not be written: {raw.failure.strerror}.") from None
 
 
+def scratch(path: Path) -> h5py.File:
+    """For one process to write and read."""
+    return h5py.File(path, "w", locking=False)
+
+
 def opened(path: Path) -> h5py.File:
     # Files appear by rename and never change, so they need none of HDF5's locks, which fail on NFS.
     return h5py.File(path, "r", locking=False)

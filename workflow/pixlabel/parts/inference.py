@@ -1,51 +1,117 @@
 """From codes to scores: the classifier's log-probabilities plus the prior's, for the classes that matter."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from pixlabel.core.compiled import kernel
-from pixlabel.core.grid import Array, Scores, Window
-from pixlabel.core.protocols import Classifier, Codes, Prior
+from pixlabel.core.grid import Array, Box, Scores, Window, runs, squares
+from pixlabel.core.protocols import Classifier, Codes, Prior, VolumeClassifier
 from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import Tile, labelling_tiles
-from pixlabel.core.workload import TILES_AT_ONCE
+from pixlabel.core.workload import PIXELS_AT_ONCE, TILES_AT_ONCE
 
 Result = TypeVar("Result")
 
+SLABS_AT_ONCE = 2
+PRIOR_CELL = 64  # pixels
 NEGLIGIBLE = math.log(1000)  # a class this far behind the best, in every cell, is dropped
+
+
+class Planes(NamedTuple):
+    """An image or a stack, as parts see it."""
+
+    codes: Callable[[int], Codes]  # of a plane
+    wanted: Box  # what needs labels, at the working size
+    slices: int = 1  # in each volume
 
 
 def scored_tiles(
     classifier: Classifier,
     prior: Prior | None,
-    codes: Codes,
+    planes: Planes,
     class_count: int,
-    then: Callable[[Tile, Scores], Result],
+    then: Callable[[int, Codes, Tile, Scores], Result],
 ) -> Iterator[Result]:
-    """What `then` makes of each tile of an image and its scores, in the thread that scored it."""
-    log_prior = prior.log_prior(codes) if prior else None
-    tiles = labelling_tiles(codes.shape, classifier.stride, class_count, codes.band_count)
-    return thread_map(
-        lambda tile: then(tile, infer(classifier, log_prior, codes, tile.padded)),
-        tiles,
-        at_most=TILES_AT_ONCE,
+    """What `then` makes of each tile of each plane and its scores, in the thread that scored it."""
+    wanted = planes.wanted
+
+    def of_plane(index: int) -> Iterator[Result]:
+        codes = planes.codes(index)
+        log_prior = prior.log_prior(codes) if prior else None
+        return thread_map(
+            lambda tile: then(index, codes, tile, infer(classifier, log_prior, codes, tile.padded)),
+            labelling_tiles(codes.shape, classifier.stride, class_count, codes.band_count, wanted.window),
+            at_most=TILES_AT_ONCE,
+        )
+
+    def of_slab(slab: Box) -> list[Result]:
+        run, tile = list(map(planes.codes, slab.planes)), Tile(slab.window, slab.window)
+        scored = zip(slab.planes, run, infer_run(classifier, prior, run, slab.window), strict=True)
+        return [then(index, codes, tile, scores) for index, codes, scores in scored]
+
+    if isinstance(classifier, VolumeClassifier):
+        depth, side = classifier.block
+        volumes = (
+            range(own[0], own[-1] + 1)
+            for _, (*own,) in groupby(wanted.planes, lambda at: at // planes.slices)
+        )
+        windows = [window.moved(wanted.window) for window in squares(wanted.window.shape, side)]
+        slabs = [Box(run, window) for volume in volumes for run in runs(volume, depth) for window in windows]
+        return chain.from_iterable(thread_map(of_slab, slabs, at_most=SLABS_AT_ONCE))
+    if len(wanted.planes) == 1 or wanted.size > PIXELS_AT_ONCE // 2 * len(wanted.planes):
+        return chain.from_iterable(map(of_plane, wanted.planes))
+    at_once = PIXELS_AT_ONCE * len(wanted.planes) // wanted.size
+    return chain.from_iterable(
+        thread_map(lambda index: list(of_plane(index)), wanted.planes, at_most=at_once)
     )
 
 
-def classify(classifier: Classifier, codes: Codes, window: Window) -> Scores:
-    values = classifier.log_probabilities(codes, window)
-    return Scores(values, classifier.stride, np.arange(values.shape[2]), window)
+def classify_run(classifier: Classifier, run: Sequence[Codes], window: Window) -> list[Scores]:
+    """With all classes. The run is one plane, or slices of one volume in their order."""
+    first = run[0]
+    if first.volume and isinstance(classifier, VolumeClassifier):
+        slices = range(first.slice_index, run[-1].slice_index + 1)
+        slab = classifier.slab_log_probabilities(first.volume, first.shape, Box(slices, window))
+        planes = [slab[codes.slice_index - slices.start] for codes in run]
+    else:
+        planes = [classifier.log_probabilities(codes, window) for codes in run]
+    return [Scores(values, classifier.stride, np.arange(values.shape[2]), window) for values in planes]
+
+
+def infer_run(
+    classifier: Classifier, prior: Prior | None, run: Sequence[Codes], window: Window
+) -> list[Scores]:
+    return [
+        _with_prior(scores, prior.log_prior(codes) if prior else None, codes.shape)
+        for codes, scores in zip(run, classify_run(classifier, run, window), strict=True)
+    ]
 
 
 def infer(classifier: Classifier, log_prior: Array | None, codes: Codes, window: Window) -> Scores:
-    values = np.ascontiguousarray(classifier.log_probabilities(codes, window))
+    return _with_prior(classify_run(classifier, [codes], window)[0], log_prior, codes.shape)
+
+
+def _with_prior(scores: Scores, log_prior: Array | None, shape: tuple[int, ...]) -> Scores:
+    values = np.ascontiguousarray(scores.values)
     if log_prior is not None:
-        values += _stretched(log_prior, codes.shape, window, classifier.stride)
+        values += _stretched(log_prior, shape, scores.window, scores.stride)
     contenders = np.flatnonzero(_closest_to_best(values) > -NEGLIGIBLE)
-    return Scores(values.take(contenders, axis=2), classifier.stride, contenders, window)
+    return Scores(values.take(contenders, axis=2), scores.stride, contenders, scores.window)
+
+
+class PartOfPrior(NamedTuple):
+    """A whole image's prior, for a window of it that is labelled as an image of its own."""
+
+    whole: Array
+    shape: tuple[int, ...]
+    window: Window
+
+    def log_prior(self, codes: Codes) -> Array:
+        return _stretched(self.whole, self.shape, self.window, PRIOR_CELL)
 
 
 def _stretched(log_prior: Array, shape: tuple[int, ...], window: Window, stride: int) -> Array:

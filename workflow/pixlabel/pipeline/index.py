@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from pixlabel.io.digests import LENGTH
-from pixlabel.io.files import PARTIAL, write_text
+from pixlabel.io.files import PARTIAL, size_of, write_text
 
 JOB, INDEX, PART = "job.json", "index.json", "part.h5"
 KEY = f"[0-9a-f]{{{LENGTH}}}"  # the pattern of a job's key
@@ -53,7 +53,7 @@ class Index:
 
     def is_intact(self, folder: Path) -> bool:
         try:
-            return all(os.stat(path).st_size == size for path, size in self.files(folder).items())
+            return all(size_of(path) == size for path, size in self.files(folder).items())
         except FileNotFoundError:
             return False
 
@@ -63,7 +63,7 @@ def sizes_of(folder: Path, elsewhere: Iterable[Path]) -> dict[str, dict[str, int
     own = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(PARTIAL)]
     sizes: dict[str, dict[str, int]] = {}
     for file in [*(path for path in own if path.name not in NO_RESULTS), *elsewhere]:
-        sizes.setdefault(str(file.parent), {})[file.name] = file.stat().st_size
+        sizes.setdefault(str(file.parent), {})[file.name] = size_of(file)
     return {os.path.relpath(parent, folder): names for parent, names in sizes.items()}
 
 

@@ -14,7 +14,7 @@ from pixlabel.datasets.records import Sample, Survey
 from pixlabel.io.digests import digest
 from pixlabel.io.files import write_text
 from pixlabel.io.reading import Familiar, Look, Normalisation, Reading
-from pixlabel.io.sources import as_source
+from pixlabel.io.sources import stored_source
 
 SUMMARY = "summary.json"
 SHARD_PIXELS = 32_000_000
@@ -45,7 +45,7 @@ def write(survey: Survey, folder: Path, shard_count: int | None) -> None:
         for index, samples in enumerate(_buckets([s for s in own if s.split == split], shard_count)):
             name = split if fold is None else f"fold{fold + 1}-{split}"
             shards.append(_shard(f"{name}-{index}.json", samples, fold))
-            write_text(folder / shards[-1].file, json.dumps([vars(sample) for sample in samples]))
+            write_text(folder / shards[-1].file, json.dumps(list(map(vars, samples)), default=vars))
     summary = vars(survey) | {
         "reading": asdict(survey.reading),
         "familiar": survey.familiar and asdict(survey.familiar),
@@ -81,7 +81,9 @@ def read_survey(folder: Path) -> Survey:
 def read_samples(files: Iterable[str | Path]) -> list[Sample]:
     """Ordered by content, so that neither names nor shards affect training."""
     samples = [
-        Sample(**entry | {"class_pixels": tuple(entry["class_pixels"]), "image": as_source(entry["image"])})
+        Sample(
+            **entry | {"class_pixels": tuple(entry["class_pixels"]), "image": stored_source(entry["image"])}
+        )
         for file in files
         for entry in json.loads(Path(file).read_bytes())
     ]

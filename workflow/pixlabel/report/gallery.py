@@ -16,6 +16,7 @@ from pixlabel.report.result import Result
 _CARDS_IN_ALL = 150
 _PIXELS_IN_ALL = 600_000_000  # of the originals, which take time to decode
 _FEWEST_CARDS, _MOST_CARDS = 3, 24  # for each experiment
+_FEWEST_PLANES = 3  # of a stack
 _LEGEND_LENGTH = 10
 _ERROR_PALETTE = np.array([(255, 255, 255), (226, 28, 60), (127, 166, 221)], np.uint8)  # right, wrong, void
 
@@ -25,6 +26,7 @@ class Card:
     """One image under one experiment. Pictures are data URIs."""
 
     name: str
+    plane: str  # which one of a stack it shows
     rank: int  # 1 is the worst
     accuracy: float
     aspect: float  # width over height
@@ -38,19 +40,29 @@ class Card:
 
 def galleries(results: Sequence[Result]) -> list[list[Card]]:
     """Each result's cards, worst first. Their number does not grow with the dataset."""
-    photos: dict[tuple[str, str], str] = {}
+    photos: dict[tuple[str, str, int], str] = {}
 
-    def card(result: Result, index: int, rank: int) -> Card:
+    def card(result: Result, index: int, plane: int, rank: int) -> Card:
         name = result.scored.names[index]
-        if (key := (result.dataset, name)) not in photos:
-            photos[key] = _encoded(Image.fromarray(pictures.photo(result, name)), "jpeg", quality=72)
-        return _card(result, index, rank, photos[key])
+        if (key := (result.dataset, name, plane)) not in photos:
+            photos[key] = _encoded(Image.fromarray(pictures.photo(result, name, plane)), "jpeg", quality=72)
+        return _card(result, index, plane, rank, photos[key])
 
     def gallery(result: Result) -> list[Card]:
         accuracies = result.scored.image_accuracies()
         worst_first = np.argsort(accuracies, kind="stable")[: np.count_nonzero(~np.isnan(accuracies))]
-        ranks = shown_ranks(len(worst_first), _card_count(result, len(results)))
-        return [card(result, worst_first[rank], rank + 1) for rank in ranks]
+        count, stacks = (
+            _card_count(result, len(results)),
+            any(sample.planes > 1 for sample in result.survey.samples),
+        )
+        ranks = shown_ranks(len(worst_first), count // _FEWEST_PLANES if stacks else count)
+        return [
+            card(result, worst_first[rank], plane, rank + 1)
+            for rank in ranks
+            for plane in pictures.telling_planes(
+                result, result.scored.names[worst_first[rank]], count // len(ranks)
+            )
+        ]
 
     return list(thread_map(gallery, results, at_most=4))
 
@@ -80,16 +92,17 @@ def _card_count(result: Result, experiments: int) -> int:
     return min(max(affordable, _FEWEST_CARDS), _MOST_CARDS)
 
 
-def _card(result: Result, index: int, rank: int, photo: str) -> Card:
+def _card(result: Result, index: int, plane: int, rank: int, photo: str) -> Card:
     tally = result.scored
     name = tally.names[index]
-    truth, prediction = pictures.truth(result, name), pictures.prediction(result, name)
+    truth, prediction = pictures.truth(result, name, plane), pictures.prediction(result, name, plane)
     errors = np.where(truth == VOID, 2, truth != prediction)
     palette = pictures.palette(result)
     areas = np.bincount(np.append(truth, prediction), minlength=VOID + 1)[:VOID]
     classes = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)].tolist()
     return Card(
         name=name,
+        plane=pictures.plane_text(result.samples[name], plane),
         rank=rank,
         accuracy=tally.correct[index].sum() / tally.true[index].sum(),
         aspect=truth.shape[1] / truth.shape[0],

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from pixlabel.core.grid import Array
+from pixlabel.core.grid import VOID, Array, Box
 from pixlabel.datasets.records import Sample
 from pixlabel.io.images import read_image
-from pixlabel.io.label_files import read_labels
+from pixlabel.io.label_files import open_labels, read_labels
 from pixlabel.report.result import Result
 
 LONGEST_SIDE = 400
@@ -27,19 +27,39 @@ def reduced_map(indices: Array, sample: Sample) -> Array:
     return indices[np.ix_(rows, columns)]
 
 
-def photo(result: Result, name: str) -> Array:
+def photo(result: Result, name: str, plane: int = 0) -> Array:
     sample = result.samples[name]
-    image = read_image(sample.image, result.survey.reading)
+    image = read_image(sample.image, result.survey.reading, plane)
     return cv2.resize(image, reduced_size(sample), interpolation=cv2.INTER_AREA)
 
 
-def truth(result: Result, name: str) -> Array:
+def truth(result: Result, name: str, plane: int = 0) -> Array:
     sample = result.samples[name]
-    return reduced_map(read_labels(sample.truth_file(result.truth)), sample)
+    return reduced_map(read_labels(sample.truth_file(result.truth)).reshape(sample.box)[plane], sample)
 
 
-def prediction(result: Result, name: str) -> Array:
-    return reduced_map(read_labels(result.labels[name]), result.samples[name])
+def prediction(result: Result, name: str, plane: int = 0) -> Array:
+    geometry, read = open_labels(result.labels[name])
+    return reduced_map(read(Box.flat(geometry.box.window, plane))[0], result.samples[name])
+
+
+def telling_planes(result: Result, name: str, count: int) -> list[int]:
+    """Up to `count` of a stack's, spread over where its truth is neither void nor its commonest class."""
+    if (sample := result.samples[name]).planes == 1:
+        return [0]
+    labels, commonest = read_labels(sample.truth_file(result.truth)), np.argmax(sample.class_pixels)
+    planes = labels.reshape(sample.box)
+    weights = np.cumsum(
+        [np.count_nonzero((plane != VOID) & (plane != commonest)) + (plane.min() != VOID) for plane in planes]
+    )
+    return np.unique(weights.searchsorted((np.arange(count) + 0.5) / count * weights[-1])).tolist()
+
+
+def plane_text(sample: Sample, plane: int) -> str:
+    places = zip(
+        ("frame", "slice"), divmod(plane, sample.slices), (sample.frames, sample.slices), strict=True
+    )
+    return ", ".join(f"{noun} {index + 1:,} of {count:,}" for noun, index, count in places if count > 1)
 
 
 def palette(result: Result) -> Array:

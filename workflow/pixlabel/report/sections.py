@@ -12,6 +12,7 @@ from pixlabel.core.grid import Array
 from pixlabel.core.splits import SPLITS, Split
 from pixlabel.datasets.records import Survey
 from pixlabel.evaluate.metrics import METRICS
+from pixlabel.evaluate.objects.matching import object_scores
 from pixlabel.report.charts import Chart, Line, colour
 from pixlabel.report.gallery import data_uri, indexed_picture
 from pixlabel.report.result import STEPS, Result
@@ -110,9 +111,18 @@ def split_summary(survey: Survey) -> dict[Split, dict[str, Any]]:
 
 def image_sizes(survey: Survey) -> str:
     sizes = sorted(
-        {(sample.width, sample.height) for sample in survey.samples}, key=lambda s: (s[0] * s[1], s)
+        {
+            (each.width, each.height, *(count for count in (each.slices, each.frames) if count > 1))
+            for each in survey.samples
+        },
+        key=lambda size: (math.prod(size), size),
     )
-    return " to ".join(f"{width} × {height}" for width, height in dict.fromkeys([sizes[0], sizes[-1]]))
+    return " to ".join(" × ".join(map(str, size)) for size in dict.fromkeys([sizes[0], sizes[-1]]))
+
+
+def objects_of(result: Result) -> dict[str, Any] | None:
+    counts = result.scored.objects
+    return object_scores(counts) if counts is not None and counts[:, 0].any() else None
 
 
 def confusion_of(result: Result) -> Confusion:

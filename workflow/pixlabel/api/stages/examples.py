@@ -1,9 +1,10 @@
 """Labelled examples, read from disk as training asks for them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,22 @@ from pixlabel.api.stages.images import Images
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.lazy import Lazy
 from pixlabel.core.protocols import Example, TrainingSet
-from pixlabel.core.scaling import scaled_truth
+from pixlabel.core.scaling import resized_labels, scaled_truth
 from pixlabel.core.tiling import labelling_tiles
 from pixlabel.core.workload import map_images
 from pixlabel.datasets.records import Sample
 from pixlabel.io.label_files import read_labels
+from pixlabel.learn.rims import OBJECT, RIM, rims_of
 
 CACHED_PIXELS = 20_000_000  # the tiles of a large image should not each read it again
+LONGEST_SLAB, WIDEST_GAP = 64, 8  # in slices
+
+
+class _Place(NamedTuple):
+    sample: Sample
+    window: Window
+    plane: int
+    class_pixels: Array
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,7 @@ class LabelledImages:
     images: Images
     codes: Mapping[str, Path]  # the folder of each name
     truth: Path
-    class_count: int
+    class_count: int  # with that of rims
 
     @property
     def are_held_out(self) -> bool:
@@ -36,42 +46,75 @@ class LabelledImages:
         images, class_count = self.images, self.class_count
         largest = max(sample.area for sample in images.samples) * (1 + images.reading.normalised_bands // 3)
         kept = max(1, min(64, CACHED_PIXELS // largest))
-        codes = lru_cache(kept)(partial(images.codes, folders=self.codes))
+        planes = lru_cache(kept)(partial(images.planes, folders=self.codes))
+        codes = lru_cache(kept)(lambda sample, plane: planes(sample).codes(plane))
+        labels = lru_cache(kept)(self._labels)
 
-        @lru_cache(kept)
-        def labels(sample: Sample) -> Array:
-            return scaled_truth(read_labels(sample.truth_file(self.truth)), images.scale_of(sample))
-
-        def count(sample: Sample) -> list[tuple[Window, Array]]:
-            shape = images.shape(sample)
-            windows = [
-                tile.core
-                for tile in labelling_tiles(shape, stride or 1, class_count, images.reading.normalised_bands)
-            ]
-            if not stride or (len(windows) == 1 and images.scale_of(sample) == 1):
-                return [
-                    (
-                        Window.whole(shape),
-                        np.ceil(np.multiply(sample.class_pixels, images.scale_of(sample) ** 2)),
-                    )
-                ]
-            truth = labels(sample)
+        def places_in(sample: Sample) -> list[_Place]:
+            shape, scale = images.shape(sample), images.scale_of(sample)
+            tiles = labelling_tiles(shape, stride or 1, class_count, images.reading.normalised_bands)
+            windows = [tile.core for tile in tiles] if stride else [Window.whole(shape)]
+            if (
+                sample.planes == len(windows) == 1
+                and not sample.objects_digest
+                and (scale == 1 or not stride)
+            ):
+                return [_Place(sample, windows[0], 0, np.ceil(np.multiply(sample.class_pixels, scale**2)))]
             return [
-                (w, np.bincount(truth[w.slices()].ravel(), minlength=VOID)[:class_count]) for w in windows
+                _Place(
+                    sample,
+                    window,
+                    index,
+                    np.bincount(plane[window.slices()].ravel(), minlength=VOID)[:class_count],
+                )
+                for window in windows
+                for index, plane in enumerate(labels(sample))
             ]
 
-        counted = dict(
-            map_images(lambda sample: (sample, count(sample)), images.samples, lambda sample: sample.area)
+        found = dict(
+            map_images(lambda sample: (sample, places_in(sample)), images.samples, lambda sample: sample.area)
         )
-        places = [(sample, *tile) for sample in images.samples for tile in counted[sample] if tile[1].any()]
+        places = [place for sample in images.samples for place in found[sample] if place.class_pixels.any()]
 
         def example(index: int) -> Example:
-            sample, window, _ = places[index]
-            return Example(codes(sample), window, labels(sample)[window.slices()].copy())
+            sample, window, plane, _ = places[index]
+            return Example(codes(sample, plane), window, labels(sample)[plane][window.slices()].copy())
 
         return TrainingSet(
             Lazy(len(places), example),
-            class_pixels=np.array([counts for *_, counts in places], np.int64).reshape(-1, class_count),
-            pixels=np.array([window.shape for _, window, _ in places], np.int64).reshape(-1, 2).prod(axis=1),
-            groups=[sample.group or sample.image_digest for sample, *_ in places],
+            class_pixels=np.array([place.class_pixels for place in places], np.int64).reshape(
+                -1, class_count
+            ),
+            pixels=np.array([place.window.shape for place in places], np.int64).reshape(-1, 2).prod(axis=1),
+            groups=[place.sample.group or place.sample.image_digest for place in places],
+            slabs=list(_slabs(places)) if images.reading.aspect else (),
         )
+
+    def _labels(self, sample: Sample) -> list[Array]:
+        """Of each plane, at the working size."""
+        scale, truth = self.images.scale_of(sample), read_labels(sample.truth_file(self.truth))
+        planes = [scaled_truth(plane, scale) for plane in truth.reshape(sample.box)]
+        if not sample.objects_digest:
+            return planes
+        numbers = read_labels(sample.true_objects_file(self.truth)).reshape(sample.box)
+        numbers = np.stack([resized_labels(plane, planes[0].shape) for plane in numbers])
+        rims = np.concatenate(list(map(rims_of, np.split(numbers, sample.frames))))
+        return [
+            np.where(rim & (plane == OBJECT), np.uint8(RIM), plane)
+            for plane, rim in zip(planes, rims, strict=True)
+        ]
+
+
+def _slabs(places: Sequence[_Place]) -> Iterator[int]:
+    """For each place, the index of the first of its slab."""
+    start = 0
+    for index, place in enumerate(places):
+        first, before = places[start], places[index - 1]
+        if (
+            (place.sample, place.window) != (first.sample, first.window)
+            or place.plane // place.sample.slices != first.plane // first.sample.slices
+            or place.plane - first.plane >= LONGEST_SLAB
+            or place.plane - before.plane > WIDEST_GAP
+        ):
+            start = index
+        yield start

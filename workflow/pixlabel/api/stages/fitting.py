@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from pixlabel.api.stages.examples import LabelledImages
+from pixlabel.api.stages.judging import chosen_runs
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.problems import some
 from pixlabel.core.protocols import Checkpoints, Classifier, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.core.workload import TILES_AT_ONCE
-from pixlabel.learn.budget import affordable_turns
 from pixlabel.learn.quality import tally
-from pixlabel.parts.inference import classify
+from pixlabel.parts.inference import classify_run
 
 log = logging.getLogger(__name__)
 
@@ -41,20 +41,22 @@ def fit_part(
 
 
 def _check(classifier: Classifier, training: TrainingSet, classes: Sequence[str]) -> None:
-    def counts(index: int) -> Array:
-        example = training.examples[index]
-        rows, columns = (
-            np.flatnonzero((example.labels != VOID).any(axis=axis)).tolist() or [0] for axis in (1, 0)
-        )
-        marked = Window(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
-        marked = marked.grown(0, example.labels.shape, classifier.stride)
-        scores = classify(classifier, example.codes, marked.moved(example.window))
-        return tally(example.labels[marked.slices()], scores.labels())
+    runs = chosen_runs(training, classifier, PIXELS)
 
-    chosen = affordable_turns(training.class_pixels, training.pixels, PIXELS)
-    true, predicted, both = np.sum(list(thread_map(counts, chosen, at_most=TILES_AT_ONCE)), axis=0)[
-        :, : len(classes)
-    ]
+    def counts(index: int) -> Array:
+        run = runs[index]
+        marked = Window.around(np.any([example.labels != VOID for example in run], axis=0)) or Window(
+            0, 0, 1, 1
+        )
+        marked = marked.grown(0, run[0].labels.shape, classifier.stride)
+        scored = classify_run(classifier, [example.codes for example in run], marked.moved(run[0].window))
+        pairs = zip(run, scored, strict=True)
+        return np.sum(
+            [tally(example.labels[marked.slices()], scores.labels()) for example, scores in pairs], axis=0
+        )
+
+    tallies = thread_map(counts, range(len(runs)), at_most=TILES_AT_ONCE)
+    true, predicted, both = np.sum(list(tallies), axis=0)[:, : len(classes)]
     usual = training.class_pixels.sum(axis=0) / training.class_pixels.sum()
     judged = np.flatnonzero(true > LEAST_SHARE * usual * true.sum())
     overlap = both / np.maximum(true + predicted - both, 1)

@@ -28,6 +28,7 @@ class Profile:
     images: int
     labelled_share: float
     bands: int
+    solid: bool = False  # volumes that suit a U-Net in three dimensions
 
 
 class Shortlist(NamedTuple):
@@ -74,6 +75,8 @@ class Auto(Choice, TrialSettings, BackboneSettings):
                 f"{found}, and PyTorch is not installed. The extra `pretrained` would probably add 2 to 5 "
                 "points of mean IoU on micrographs, and 10 to 20 on photographs",
             )
+        if profile.solid and not sparse:
+            return Shortlist(("unet",), f"{found}, and they are volumes of close slices")
         if self.tokens and not missing_from("pretrained"):
             return Shortlist(("quick", "dinov2", "unet_tokens", "unet"), found)
         lack = ". The extra `pretrained` would probably add 10 to 20 points of mean IoU on photographs"

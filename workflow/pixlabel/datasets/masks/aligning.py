@@ -16,13 +16,13 @@ UNKNOWN_CRS = "EPSG:3857"  # any will do, where both sides are taken to share on
 
 def aligned(mask: Mask, image: Geometry) -> Mask:
     """Each of the image's pixels takes the mask's value under its centre. Off the mask it is void."""
-    assert mask.place and image.place
-    own = Geometry(mask.codes.shape, mask.place)
+    own = mask.grid
+    assert own.place and image.place
     if own.shape == image.shape and largest_shift(own, image) < 0.5:
         return mask
     source_crs, crs = (
-        mask.place.crs or image.place.crs or UNKNOWN_CRS,
-        image.place.crs or mask.place.crs or UNKNOWN_CRS,
+        own.place.crs or image.place.crs or UNKNOWN_CRS,
+        image.place.crs or own.place.crs or UNKNOWN_CRS,
     )
     outside = len(mask.mask_values)
     codes = np.full(image.shape, outside, np.min_scalar_type(outside))
@@ -30,7 +30,7 @@ def aligned(mask: Mask, image: Geometry) -> Mask:
         warp.reproject(
             mask.codes.astype(codes.dtype, copy=False),
             codes,
-            src_transform=Affine(*mask.place.transform),
+            src_transform=Affine(*own.place.transform),
             src_crs=source_crs,
             dst_transform=Affine(*image.place.transform),
             dst_crs=crs,

@@ -15,20 +15,21 @@ from pixlabel.io.geometry import Geometry
 
 def checked_mask(source: MaskSource, image: str, grid: Geometry | None) -> Mask:
     """Read a mask, and check it against its image's grid if that is known."""
-    mask, shape = source.read(grid), grid and grid.shape
-    if mask.off_the_map and not source.is_shared:
+    mask = source.read(grid)
+    if mask.off_the_map and not (source.is_shared or (grid and grid.part_of)):
         raise InputError(
             f"{source.title} and {image} do not overlap. Check that they belong together, and their CRS."
         )
-    height, width = mask.codes.shape
-    if shape and shape != (height, width):
-        remedy = (
-            "Images are turned as their EXIF tag says: turn the mask too."
-            if shape == (width, height)
-            else ("Save the mask at the image's size.")
-        )
+    if grid and (grid.shape, grid.tall) != (mask.grid.shape, mask.grid.tall):
+        grid = grid.part_of[0] if grid.part_of else grid
+        if grid.stack.planes != mask.grid.stack.planes:
+            remedy = "Give the mask a plane for each of the image's, with void where nothing is labelled."
+        elif grid.shape == mask.grid.shape[::-1] and grid.stack.planes == 1:
+            remedy = "Images are turned as their EXIF tag says: turn the mask too."
+        else:
+            remedy = "Save the mask at the image's size."
         raise InputError(
-            f"{source.title} is {width}×{height}, but {image} is {shape[1]}×{shape[0]}. {remedy}"
+            f"{source.title} is {mask.grid.size_text}, but {image} is {grid.size_text}. {remedy}"
         )
     return mask
 

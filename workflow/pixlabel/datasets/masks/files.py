@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from pixlabel.core.colours import SPARE_COLOUR, colour_of, default_ranks, spell
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.datasets.masks.mask import MOST_VALUES, UNMARKED, Mask, MaskValue, tabulate
+from pixlabel.datasets.masks.stacks import on_planes, whole_of
 from pixlabel.io.decoding import (
     check_size,
     decoding,
@@ -22,20 +24,23 @@ from pixlabel.io.decoding import (
     opened,
     upright,
 )
-from pixlabel.io.formats import THROUGH_GDAL, placing_files, why_unread
+from pixlabel.io.formats import NIFTI, THROUGH_GDAL, is_zarr, placing_files, why_unread
+from pixlabel.io.geometry import Geometry
 from pixlabel.io.label_files import read_label_values
-from pixlabel.io.rasters.arrays import matlab_array
+from pixlabel.io.rasters.arrays import array_raster, matlab_array
 from pixlabel.io.rasters.opening import file_raster
-from pixlabel.io.rasters.raster import is_our_palette, is_ramp
+from pixlabel.io.rasters.raster import Raster, is_our_palette, is_ramp
 from pixlabel.io.sources import InMemory
 
 GIF_ROUNDING = 4  # levels by which GIF's usual palettes miss black and white
 
 
-def read_mask(path: str, name_class: Callable[[str], MaskValue] | None = None) -> Mask:
+def read_mask(
+    path: str, image: Geometry | None = None, name_class: Callable[[str], MaskValue] | None = None
+) -> Mask:
     """In a label file of ours, a class is the value that it was learnt from, or else `name_class(name)`."""
     with decoding(path, "a mask"):
-        mask = _stored(path)
+        mask = _stored(path, image)
     if not (own := read_label_values(path)):
         return _by_its_numbers(mask) if mask.our_palette else mask
     classes = [
@@ -61,7 +66,7 @@ def _by_its_numbers(mask: Mask) -> Mask:
     return replace(mask, mask_values=[numbers.get(value, value) for value in mask.mask_values])
 
 
-def mask_in_memory(source: InMemory) -> Mask:
+def mask_in_memory(source: InMemory, image: Geometry | None = None) -> Mask:
     """What a file of this array or Pillow image gives."""
     with decoding(source, "a mask"):
         if isinstance(source.content, Image.Image):
@@ -70,38 +75,49 @@ def mask_in_memory(source: InMemory) -> Mask:
             raise InputError(f"has type {array.dtype}. Store one class number in each pixel.")
         if np.ma.is_masked(array):
             array = np.ma.filled(array.astype(np.result_type(array.dtype, np.int8)), UNMARKED)
-        return _from_array(np.asarray(array))
+        return _from_own_axes(np.asarray(array), image)
 
 
-def _stored(path: str) -> Mask:
+def _from_own_axes(array: Array, image: Geometry | None) -> Mask:
+    """An array for a stack has its image's axes, without the bands."""
+    whole = whole_of(image)
+    if not (whole and len(axes := whole.stack.axes) == array.ndim and (axes != "YX" or whole is not image)):
+        return _from_array(array)
+    numbers = array.view(np.uint8) if array.dtype == bool else array
+    return _from_raster(on_planes(lambda _: array_raster(numbers, axes), image))
+
+
+def _stored(path: str, image: Geometry | None) -> Mask:
     suffix = Path(path).suffix.lower()
     if suffix == ".npy":
-        return _from_array(np.load(path, mmap_mode="r", allow_pickle=False))
+        return _from_own_axes(np.load(path, mmap_mode="r", allow_pickle=False), image)
     if suffix == ".mat":
-        return _from_array(matlab_array(path))
+        return _from_own_axes(matlab_array(path), image)
     if suffix in (".txt", ".csv"):
         text = Path(path).read_text(encoding="utf-8-sig").translate(str.maketrans(',;"', "   "))
         return _from_array(np.loadtxt(io.StringIO(text), ndmin=2))
-    if suffix in THROUGH_GDAL or why_unread(path) or is_tiff(path):
-        return _from_raster(path)
+    if path.lower().endswith((*THROUGH_GDAL, *NIFTI)) or is_zarr(path) or why_unread(path) or is_tiff(path):
+        return _from_file(path, image)
     if is_deep_png(path):
         mask = _from_array(deep_png(path))
     else:
         with opened(path) as picture:
             mask = _from_picture(picture)
-    return replace(mask, place=file_raster(path).geometry.place) if placing_files(path) else mask
+    return replace(mask, geometry=file_raster(path).geometry) if placing_files(path) else mask
 
 
-def _from_raster(path: str) -> Mask:
-    raster = file_raster(path, as_shown=False)
-    if raster.dtype == bool and raster.palette is None:
-        raster = file_raster(path)  # only a viewer's way tells which bit is white
-        return _from_palette(raster.whole().values[..., 0] // 255, [0, 0, 0, 255, 255, 255])
-    check_size(*raster.geometry.shape)
-    if raster.stack or raster.bands - (raster.alpha != "no") not in (1, 3):
-        raise InputError(
-            f"has {raster.stack or f'{raster.bands} bands'}. Store one class number in each pixel."
-        )
+def _from_file(path: str, image: Geometry | None) -> Mask:
+    raster = on_planes(partial(file_raster, path, as_shown=False), image)
+    if raster.dtype != bool or raster.palette is not None or not is_tiff(path):
+        return _from_raster(raster)
+    raster = on_planes(partial(file_raster, path), image)  # only a viewer's way tells which bit is white
+    mask = _from_palette(raster.whole().values[..., 0] // 255, [0, 0, 0, 255, 255, 255])
+    return replace(mask, geometry=raster.geometry)
+
+
+def _from_raster(raster: Raster) -> Mask:
+    if raster.pages or raster.bands - (raster.alpha != "no") not in (1, 3):
+        raise InputError(f"has {raster.bands} bands. Store one class number in each pixel.")
     values, valid = raster.whole()
     whole = raster.nodata is not None and float(raster.nodata).is_integer() and 0 <= raster.nodata < 2**31
     if raster.palette is not None and raster.bands == 1 and not is_ramp(raster.palette):
@@ -112,7 +128,7 @@ def _from_raster(path: str) -> Mask:
         )
     else:
         mask = _from_array(values)
-    return replace(mask, place=raster.geometry.place, nodata=int(raster.nodata or 0) if whole else None)
+    return replace(mask, geometry=raster.geometry, nodata=int(raster.nodata or 0) if whole else None)
 
 
 def _from_picture(picture: Image.Image) -> Mask:

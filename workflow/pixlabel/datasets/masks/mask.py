@@ -12,7 +12,7 @@ from pixlabel.config.values import Value
 from pixlabel.core.colours import colour_of, spell
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
-from pixlabel.io.geometry import Geometry, Place
+from pixlabel.io.geometry import Geometry
 from pixlabel.io.one_scale import STRIP_PIXELS
 
 MOST_VALUES = 1 << 16
@@ -61,14 +61,14 @@ class MaskValue(NamedTuple):
 
 @dataclass(frozen=True)
 class Mask:
-    codes: Array  # (H, W) uint8 or uint16 positions in `mask_values`
+    codes: Array  # (H, W) uint8 or uint16 positions in `mask_values`. Planes lie one below the other.
     mask_values: list[MaskValue]  # only those that occur
     counts: Array  # the pixels of each
     lossy: bool = False
     drawn: bool = False  # from shapes, and so without noise
     off_the_map: bool = False  # it lies wholly beside its image
     our_palette: bool = False  # whole, as in a label file
-    place: Place | None = None
+    geometry: Geometry | None = None  # if its file says more than its size
     nodata: int | None = None  # the value that the file itself calls void
     skipped: int = 0  # shapes without an area
 
@@ -77,6 +77,10 @@ class Mask:
         """`canvas` holds positions in `values`, of which some may not occur."""
         codes, used, counts = tabulate(canvas)
         return cls(codes, [values[code] for code in used], counts)
+
+    @property
+    def grid(self) -> Geometry:
+        return self.geometry or Geometry((self.codes.shape[0], self.codes.shape[1]))
 
     @cached_property
     def points(self) -> Array:

@@ -19,7 +19,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 from pixlabel.core.problems import counted, some
 from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskValue
-from pixlabel.io.decoding import decoding
+from pixlabel.io.decoding import check_size, decoding
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.places import CPLE_BaseError
 
@@ -31,14 +31,20 @@ def drawn(layers: Sequence["Layer"], image: Geometry) -> Mask:
     shapes = [shape for layer in layers for shape in layer.on(image)]
     values = list(dict.fromkeys([MaskValue(UNMARKED), *(value for _, value in shapes)]))
     code_of = {value: code for code, value in enumerate(values)}
+    check_size(*image.shape)
     codes = np.zeros(image.shape, np.min_scalar_type(len(values)))
     if shapes:
         ordered = sorted(shapes, key=lambda shape: (-shape[0].area, str(shape[1])))
-        transform = Affine(*image.place.transform) if image.place else Affine.identity()
+        transform = Affine(*image.place.transform) if image.place else Affine.translation(*_corner(image))
         features.rasterize(
             [(shape, code_of[value]) for shape, value in ordered], out=codes, transform=transform
         )
     return replace(Mask.of_codes(codes, values), drawn=True, off_the_map=not shapes)
+
+
+def _corner(image: Geometry) -> tuple[int, int]:
+    """The column and row at which a piece starts in its image."""
+    return (image.part_of[1].window.left, image.part_of[1].window.top) if image.part_of else (0, 0)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,8 @@ class Layer:
     def on(self, image: Geometry) -> list[tuple[Any, MaskValue]]:
         """The shapes that touch the image, in its coordinates."""
         height, width = image.shape
-        shapes, outline = self.shapes, shapely.box(0, 0, width, height)
+        left, top = (0, 0) if image.place else _corner(image)
+        shapes, outline = self.shapes, shapely.box(left, top, left + width, top + height)
         if image.place:
             a, b, c, d, e, f = image.place.transform
             outline = affine_transform(outline, (a, b, d, e, c, f))

@@ -20,12 +20,12 @@ def mask_source(
     mask: str | InMemory, field: str | None = None, name_class: Callable[[str], MaskValue] | None = None
 ) -> MaskSource:
     if isinstance(mask, InMemory):
-        return MaskSource("", mask.title, lambda _: mask_in_memory(mask))
+        return MaskSource("", mask.title, partial(mask_in_memory, mask))
     if holds_shapes(mask):
         return shapes_source([mask], field)
     if mask.lower().endswith(".json"):
         return MaskSource(mask, mask, partial(read_labelme, mask))
-    return MaskSource(mask, mask, lambda image: _on_grid(read_mask(mask, name_class), image))
+    return MaskSource(mask, mask, lambda image: _on_grid(read_mask(mask, image, name_class), image))
 
 
 def shapes_source(paths: Sequence[str], field: str | None) -> MaskSource:
@@ -53,10 +53,8 @@ def holds_shapes(path: str) -> bool:
 
 
 def _on_grid(mask: Mask, image: Geometry | None) -> Mask:
-    if not (mask.place and image and image.place) or (mask.place, mask.codes.shape) == (
-        image.place,
-        image.shape,
-    ):
+    own = mask.grid
+    if not (own.place and image and image.place) or (own.place, own.shape) == (image.place, image.shape):
         return mask
     from pixlabel.datasets.masks.aligning import aligned
 

@@ -3,35 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
-from pixlabel.io.geometry import Geometry
 from pixlabel.io.rasters.planes import from_planes, plane_shape, uncompressed
-from pixlabel.io.rasters.raster import Raster, bands_last, checked_axes, from_whole, stack_of
+from pixlabel.io.rasters.raster import Raster, checked_axes, from_array
 
 
 def array_raster(array: Array, axes: str | None, usual_bands: int | None = None) -> Raster:
     """Without `axes`, it is (height, width) or (height, width, bands)."""
-    if array.size == 0 or array.dtype.kind not in "buif" or (not axes and array.ndim not in (2, 3)):
+    if array.size == 0 or array.dtype.kind not in "buif":
         raise InputError(f"has shape {array.shape} and type {array.dtype}. Give (height, width, bands).")
-    own = checked_axes(axes, array.shape) if axes else _usual_axes(array.shape, usual_bands)
-    shape = array.shape[own.index("Y")], array.shape[own.index("X")]
-    bands, dtype = array.size // math.prod(shape), array.dtype.newbyteorder("=")
-    read = from_whole(lambda: bands_last(array, own).astype(dtype, copy=False))
-    alpha: Literal["no", "unmarked"] = "unmarked" if own == "YXC" and bands in (2, 4) else "no"
-    return Raster(Geometry(shape), bands, dtype, read, alpha, stack_of(own, array.shape))
+    own = named_axes(array.shape, axes, usual_bands)
+    raster = Raster.of(own, array.shape, array.dtype, from_array(lambda: array, own))
+    return replace(raster, alpha="unmarked") if own == "YXC" and raster.bands in (2, 4) else raster
 
 
 def npy_raster(path: str, axes: str | None, usual_bands: int | None = None) -> Raster:
     mapped = np.load(path, mmap_mode="r", allow_pickle=False)
-    raster = array_raster(mapped, axes, usual_bands)
-    if mapped.flags.c_contiguous and (shape := plane_shape(axes or "YXC"[: mapped.ndim], mapped.shape)):
-        planes = uncompressed(path, mapped.offset, shape, raster.bands // shape[2], mapped.dtype)
-        return replace(raster, read=from_planes(planes, shape[2], mapped.dtype))
+    raster, own = array_raster(mapped, axes, usual_bands), axes or "YXC"[: mapped.ndim]
+    if mapped.flags.c_contiguous and (shape := plane_shape(own, mapped.shape)):
+        planes = uncompressed(path, mapped.offset, shape, mapped.size // math.prod(shape), mapped.dtype)
+        return replace(raster, read=from_planes(planes, own, mapped.shape, mapped.dtype))
     return raster
 
 
@@ -59,7 +54,13 @@ def matlab_array(path: str) -> Array:
     return next(iter(pictures.values()))
 
 
-def _usual_axes(shape: Sequence[int], usual_bands: int | None) -> str:
+def named_axes(shape: Sequence[int], axes: str | None, usual_bands: int | None) -> str:
+    if axes:
+        return checked_axes(axes, shape)
+    if len(shape) not in (2, 3):
+        raise InputError(f"has shape {tuple(shape)}. Give (height, width, bands), or name its `axes`.")
     if len(shape) == 3 and usual_bands != shape[2] > 4 and shape[0] < min(shape[1:]):
-        raise InputError(f"has shape {tuple(shape)}, and may have its bands first. Give `axes`: CYX or YXC.")
+        raise InputError(
+            f"has shape {tuple(shape)}, and may have its bands or slices first. Give `axes`: CYX, ZYX or YXC."
+        )
     return "YXC"[: len(shape)]

@@ -16,7 +16,7 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.vrt import WarpedVRT
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array, Window
+from pixlabel.core.grid import Array, Box
 from pixlabel.io.geometry import Geometry, Place
 from pixlabel.io.places import spacing_on_the_ground
 from pixlabel.io.rasters.raster import Patch, Raster
@@ -37,7 +37,7 @@ def gdal_opened(path: str, mode: str = "r", **profile: Any) -> Iterator[Any]:
 def map_raster(path: str, onto: Geometry | None = None) -> Raster:
     """`onto` is another grid over the same ground, such as that of a finer band."""
 
-    def read(window: Window, bands: Sequence[int]) -> Patch:
+    def read(box: Box, bands: Sequence[int]) -> Patch:
         with gdal_opened(path) as dataset, ExitStack() as stack:  # an open dataset serves one thread only
             if onto and onto.place:
                 grid = {
@@ -47,7 +47,7 @@ def map_raster(path: str, onto: Geometry | None = None) -> Raster:
                 }
                 dataset = stack.enter_context(WarpedVRT(dataset, resampling=Resampling.bilinear, **grid))
             span, numbers = (
-                rasterio.windows.Window.from_slices(*window.slices()),
+                rasterio.windows.Window.from_slices(*box.window.slices()),
                 [band + 1 for band in bands],
             )
             values = dataset.read(numbers, window=span, out_dtype=dtype)

@@ -8,28 +8,51 @@ import numpy as np
 from PIL import Image
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Window
-from pixlabel.io.decoding import check_size, decoding, is_tiff
-from pixlabel.io.formats import THROUGH_GDAL, envi_data, placing_files, why_unread
+from pixlabel.core.grid import Box
+from pixlabel.io.decoding import MOST_IN_PIECES, decoding, is_tiff
+from pixlabel.io.formats import (
+    MICROSCOPES,
+    NIFTI,
+    THROUGH_GDAL,
+    envi_data,
+    is_dicom,
+    is_zarr,
+    placing_files,
+    split_member,
+    why_unread,
+)
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.rasters.arrays import array_raster, matlab_array, npy_raster
 from pixlabel.io.rasters.pictures import picture_raster, pillow_raster
 from pixlabel.io.rasters.raster import Patch, Raster, both_valid
-from pixlabel.io.sources import BandFiles, InMemory, Source
+from pixlabel.io.sources import BandFiles, InMemory, Piece, Source
 
 
 def open_raster(source: Source, axes: str | None = None, usual_bands: int | None = None) -> Raster:
     """`usual_bands` settles whether an array's last axis holds its bands."""
-    if isinstance(source, BandFiles):
-        return _joined(source)
+    assert not isinstance(source, Piece), "its bands are chosen from the whole image"
+    if isinstance(source, BandFiles) and not is_dicom(source[0]):
+        return _joined(source, axes)
     with decoding(source, "an image"):
-        raster = (
-            _in_memory(source, axes, usual_bands)
-            if isinstance(source, InMemory)
-            else file_raster(source, axes, usual_bands)
-        )
-        check_size(*raster.geometry.shape)
+        if isinstance(source, BandFiles):
+            from pixlabel.io.rasters.dicom import dicom_raster
+
+            raster = dicom_raster(source)
+        else:
+            raster = (
+                _in_memory(source, axes, usual_bands)
+                if isinstance(source, InMemory)
+                else file_raster(source, axes, usual_bands)
+            )
+        if raster.geometry.box.size > MOST_IN_PIECES:
+            raise InputError(
+                f"is {raster.geometry.size_text}, past the limit of {MOST_IN_PIECES // 10**9:,} gigapixels."
+            )
     return _naming_its_faults(raster, source)
+
+
+def box_of(piece: Piece) -> Box:
+    return Box.of(slice(*span) for span in piece.spans)
 
 
 def file_raster(
@@ -42,6 +65,22 @@ def file_raster(
         return npy_raster(path, axes, usual_bands)
     if name.endswith(".mat"):
         return array_raster(matlab_array(path), axes, usual_bands)
+    if name.endswith(NIFTI):
+        from pixlabel.io.rasters.nifti import nifti_raster
+
+        return nifti_raster(path, axes)
+    if is_zarr(path):
+        from pixlabel.io.rasters.zarrs import zarr_raster
+
+        return zarr_raster(path, axes, usual_bands)
+    if (member := split_member(path))[0].lower().endswith(MICROSCOPES):
+        from pixlabel.io.rasters.microscopes import microscope_raster
+
+        return microscope_raster(*member)
+    if is_dicom(path):
+        from pixlabel.io.rasters.dicom import dicom_raster
+
+        return dicom_raster([path], axes)
     if is_tiff(path):
         import tifffile
 
@@ -74,7 +113,7 @@ def placed(raster: Raster, path: str) -> Raster:
 def on_one_ground(grid: Geometry, other: Geometry) -> bool:
     """Whether two bands cover the same ground, at any resolution, or are plain pictures of one size."""
     if not (grid.place and other.place):
-        return grid.shape == other.shape and grid.place == other.place
+        return (grid.tall, grid.shape, grid.place) == (other.tall, other.shape, other.place)
     from pixlabel.io.places import largest_shift
 
     return largest_shift(grid, other) < 0.5
@@ -88,23 +127,23 @@ def _in_memory(source: InMemory, axes: str | None, usual_bands: int | None) -> R
         return raster
     hidden = array_raster(source.content.mask, axes, usual_bands)
 
-    def read(window: Window, bands: Sequence[int]) -> Patch:
-        return Patch(raster.read(window, bands).values, hidden.read(window, bands).values.sum(axis=2) == 0)
+    def read(box: Box, bands: Sequence[int]) -> Patch:
+        return Patch(raster.read(box, bands).values, hidden.read(box, bands).values.sum(axis=2) == 0)
 
     return replace(raster, read=read)
 
 
-def _naming_its_faults(raster: Raster, source: str | InMemory) -> Raster:
-    def read(window: Window, bands: Sequence[int]) -> Patch:
+def _naming_its_faults(raster: Raster, source: Source) -> Raster:
+    def read(box: Box, bands: Sequence[int]) -> Patch:
         with decoding(source, "an image"):
-            return raster.read(window, bands)
+            return raster.read(box, bands)
 
     return replace(raster, read=read)
 
 
-def _joined(files: BandFiles) -> Raster:
+def _joined(files: BandFiles, axes: str | None) -> Raster:
     """On the grid of the finest band."""
-    rasters = [open_raster(file) for file in files]
+    rasters = [open_raster(file, axes and axes.replace("C", "")) for file in files]
     geometry = max((raster.geometry for raster in rasters), key=lambda geometry: geometry.shape)
     for index, (file, raster) in enumerate(zip(files, rasters, strict=True)):
         if raster.bands != 1 or not on_one_ground(raster.geometry, geometry):
@@ -117,8 +156,8 @@ def _joined(files: BandFiles) -> Raster:
             rasters[index] = _naming_its_faults(map_raster(file, onto=geometry), file)
     dtype = np.result_type(*(raster.dtype for raster in rasters))
 
-    def read(window: Window, bands: Sequence[int]) -> Patch:
-        values, valid = zip(*(rasters[band].read(window, [0]) for band in bands), strict=True)
+    def read(box: Box, bands: Sequence[int]) -> Patch:
+        values, valid = zip(*(rasters[band].read(box, [0]) for band in bands), strict=True)
         return Patch(np.concatenate(values, axis=2, dtype=dtype), reduce(both_valid, valid))
 
     return Raster(geometry, len(rasters), dtype, read)

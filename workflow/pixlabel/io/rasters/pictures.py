@@ -6,7 +6,7 @@ from PIL import Image
 from pixlabel.core.grid import Array
 from pixlabel.io.decoding import deep_png, holds_levels, is_deep_png, opened, upright
 from pixlabel.io.geometry import Geometry
-from pixlabel.io.rasters.raster import Raster, from_whole
+from pixlabel.io.rasters.raster import Raster, from_array
 
 
 def picture_raster(path: str) -> Raster:
@@ -32,6 +32,6 @@ def _raster(pixels: Array) -> Raster:
         Geometry((height, width)),
         bands,
         pixels.dtype,
-        from_whole(lambda: pixels),
+        from_array(lambda: pixels),
         "yes" if bands in (2, 4) else "no",
     )

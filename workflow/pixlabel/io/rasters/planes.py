@@ -1,4 +1,4 @@
-"""Windows of files that hold a run of planes, each of (height, width, samples): TIFF and `.npy`."""
+"""Windows of files that hold a run of planes, each of (height, width, samples)."""
 
 import math
 import os
@@ -7,7 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from pixlabel.core.grid import Array, Window
+from pixlabel.core.grid import Array, Box, Window
+from pixlabel.io.geometry import Stack
 from pixlabel.io.rasters.raster import Patch, Read, as_slice
 
 MAPPED_BYTES = 1 << 26  # at once
@@ -24,16 +25,25 @@ def plane_shape(axes: str, shape: Sequence[int]) -> tuple[int, int, int] | None:
     return shape[rows], shape[rows + 1], math.prod(shape[rows + 2 :])
 
 
-def from_planes(read_plane: ReadPlane, samples: int, dtype: np.dtype) -> Read:
-    """Bands count through the samples of one plane after another. Only the planes in use are touched."""
+def from_planes(read_plane: ReadPlane, axes: str, shape: Sequence[int], dtype: np.dtype) -> Read:
+    """`axes` and `shape` are the file's. Only the planes in use are touched."""
+    samples = math.prod(shape[axes.index("X") + 1 :])
+    others = [index for index, axis in enumerate(axes) if axis not in "YX"]
+    order = sorted(range(len(others)), key=lambda index: "TZ".find(axes[others[index]]) % 3)
+    # For each of our planes and bands: its place in the file, among the samples of all planes.
+    sizes = [shape[index] for index in others]
+    places = (
+        np.arange(math.prod(sizes)).reshape(sizes).transpose(order).reshape(Stack.of(axes, shape).planes, -1)
+    )
 
-    def read(window: Window, bands: Sequence[int]) -> Patch:
-        pieces = []
-        for plane, run in groupby(bands, lambda band: band // samples):
-            wanted = [band % samples for band in run]
-            pieces.append(np.zeros((*window.shape, len(wanted)), dtype.newbyteorder("=")))
-            read_plane(plane, window, wanted, pieces[-1])
-        return Patch(pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=2))
+    def read(box: Box, bands: Sequence[int]) -> Patch:
+        values = np.zeros((*box.shape, len(bands)), dtype.newbyteorder("="))
+        for into, plane in zip(values, box.planes, strict=True):
+            done = 0
+            for stored, run in groupby(places[plane, list(bands)].tolist(), lambda place: place // samples):
+                wanted = [place % samples for place in run]
+                read_plane(stored, box.window, wanted, into[..., done : (done := done + len(wanted))])
+        return Patch(values.reshape(-1, *values.shape[2:]))
 
     return read
 

@@ -1,4 +1,4 @@
-"""The physical size of a TIFF's pixels."""
+"""The physical size of a TIFF's pixels, and the steps between its slices and frames."""
 
 import html
 import re
@@ -6,36 +6,36 @@ from contextlib import suppress
 
 import tifffile
 
-METRES = {"m": 1, "meter": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "micron": 1e-6, "nm": 1e-9, "Å": 1e-10}
+from pixlabel.core.units import in_metres, in_seconds
+
 _RESOLUTION_UNITS: dict[int, float] = {tifffile.RESUNIT.INCH: 0.0254, tifffile.RESUNIT.CENTIMETER: 0.01}
 _COARSEST_MEASURED = 20e-6  # beyond it, a plain resolution is more likely meant for a printer
 
+Steps = tuple[float | None, float | None, float | None, float | None]
 
-def spacing_of(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> tuple[float, float] | None:
-    """Metres between rows and between columns, if the file says."""
+
+def steps_of(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> Steps:
+    """Metres between slices, rows and columns, and seconds between frames, as far as the file says."""
+    if tiff.is_ome:
+        return _from_ome(tiff.ome_metadata or "")
+    if page.is_svs and (stated := re.search(r"\|MPP = ([\d.]+)", page.description)):
+        return None, in_metres(stated[1], "um"), in_metres(stated[1], "um"), None
+    imagej = tiff.imagej_metadata or {}
+    unit = imagej.get("unit")
+    apart = in_metres(imagej.get("spacing", 1), imagej.get("zunit", unit))  # ImageJ leaves out a spacing of 1
+    interval = in_seconds(imagej.get("finterval"), imagej.get("tunit", "sec"))
     with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
-        down, across = _from_ome(tiff.ome_metadata or "") if tiff.is_ome else _from_resolution(tiff, page)
-        if 0 < min(down, across) <= max(down, across) < 1e6:
-            return down, across
-    return None
+        down, across = (per / count for count, per in (page.tags[f"{axis}Resolution"].value for axis in "YX"))
+        if unit:
+            return apart, in_metres(down, imagej.get("yunit", unit)), in_metres(across, unit), interval
+        down, across = (step * _RESOLUTION_UNITS[page.resolutionunit] for step in (down, across))
+        if max(down, across) <= _COARSEST_MEASURED:
+            return None, down, across, interval
+    return None, None, None, interval
 
 
-def _from_ome(xml: str) -> tuple[float, float]:
+def _from_ome(xml: str) -> Steps:
     # Reversed, so that the first image's sizes win.
-    stated = dict(reversed(re.findall(r'PhysicalSize(\w+)="([^"]*)"', html.unescape(xml))))
-    down, across = (float(stated[axis]) * _metres(stated.get(f"{axis}Unit", "um")) for axis in "YX")
-    return down, across
-
-
-def _from_resolution(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> tuple[float, float]:
-    (across, per_column), (down, per_row) = (page.tags[f"{axis}Resolution"].value for axis in "XY")
-    named = (tiff.imagej_metadata or {}).get("unit")
-    unit = _metres(named) if named else _RESOLUTION_UNITS[page.resolutionunit]
-    spacing = unit * per_row / down, unit * per_column / across
-    if not named and max(spacing) > _COARSEST_MEASURED:
-        raise ValueError("not a measurement")
-    return spacing
-
-
-def _metres(unit: str) -> float:
-    return METRES[re.sub(r"\\u00B5|[µμ]", "u", unit).removesuffix("s")]
+    stated = dict(reversed(re.findall(r'(?:PhysicalSize|Time)(\w+)="([^"]*)"', html.unescape(xml))))
+    apart, down, across = (in_metres(stated.get(axis), stated.get(f"{axis}Unit", "um")) for axis in "ZYX")
+    return apart, down, across, in_seconds(stated.get("Increment"), stated.get("IncrementUnit", "s"))

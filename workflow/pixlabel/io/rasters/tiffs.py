@@ -11,22 +11,19 @@ from PIL import Image
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import Array, Window, cells
-from pixlabel.io.decoding import turned
-from pixlabel.io.geometry import Geometry
+from pixlabel.core.grid import Array, Box, Window, cells
+from pixlabel.io.decoding import check_size, turned
 from pixlabel.io.rasters.planes import ReadPlane, from_planes, plane_shape, uncompressed
 from pixlabel.io.rasters.raster import (
     Patch,
     Raster,
     Read,
     as_slice,
-    bands_last,
     checked_axes,
-    from_whole,
+    from_array,
     is_ramp,
-    stack_of,
 )
-from pixlabel.io.rasters.tiff_spacing import spacing_of
+from pixlabel.io.rasters.tiff_spacing import steps_of
 
 _MAP_TAGS = ("GeoKeyDirectoryTag", "ModelTiepointTag", "ModelTransformationTag", "GDAL_NODATA")
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
@@ -46,17 +43,13 @@ def tiff_raster(tiff: tifffile.TiffFile, axes: str | None, *, as_shown: bool) ->
     if (tiff.imagej_metadata or {}).get("images", 0) * page.size > series.size:
         raise OSError("the file is cut short")  # tifffile would give the planes that are left
     own = checked_axes(axes, series.shape) if axes else series.axes
-    shape = series.shape[own.index("Y")], series.shape[own.index("X")]
-    bands, dtype = math.prod(series.shape) // math.prod(shape), series.dtype.newbyteorder("=")
-    raster = Raster(
-        Geometry(shape, spacing=spacing_of(tiff, page)),
-        bands,
-        dtype,
-        _windows(tiff, number, own)
-        or from_whole(lambda: bands_last(tifffile.imread(path, series=number, maxworkers=1), own)),
-        stack=stack_of(own, series.shape),
-        palette=_palette(page),
-    )
+
+    def whole() -> Array:
+        check_size(*raster.geometry.tall)
+        return tifffile.imread(path, series=number, maxworkers=1)
+
+    raster = Raster.of(own, series.shape, series.dtype, _windows(tiff, number, own) or from_array(whole, own))
+    raster, bands = replace(raster.measured(*steps_of(tiff, page)), palette=_palette(page)), raster.bands
     if bands == page.samplesperpixel:
         marked = len(page.extrasamples) == 1 and page.extrasamples[0] in _ALPHAS
         # OpenCV writes alpha without marking it.
@@ -85,11 +78,13 @@ def _windows(tiff: tifffile.TiffFile, number: int, axes: str) -> Read | None:
     if series.dataoffset is not None and page.is_final:
         dtype = series.dtype.newbyteorder(tiff.byteorder)
         planes = math.prod(series.shape) // math.prod(shape)
-        return from_planes(uncompressed(path, series.dataoffset, shape, planes, dtype), shape[2], dtype)
+        return from_planes(
+            uncompressed(path, series.dataoffset, shape, planes, dtype), axes, series.shape, dtype
+        )
     if shape != page.shaped[2:] or any(each is None for each in series):
         return None
     places = [(each.dataoffsets, each.databytecounts) for each in series if each]
-    return from_planes(_segments(path, page, places), shape[2], series.dtype)
+    return from_planes(_segments(path, page, places), axes, series.shape, series.dtype)
 
 
 def _segments(
@@ -100,6 +95,7 @@ def _segments(
     tall, wide = (
         (page.tilelength, page.tilewidth) if page.is_tiled else (min(page.rowsperstrip, height), width)
     )
+    check_size(tall, wide)
     down, across, decode = cells(height, tall), cells(width, wide), page.decode
     tables = {"jpegtables": page.jpegtables, "jpegheader": page.jpegheader}
 
@@ -132,10 +128,16 @@ def _palette(page: tifffile.TiffPage) -> Array | None:
 def _turned(raster: Raster, orientation: int) -> Raster:
     geometry = raster.geometry
     if orientation > 4:
-        geometry = Geometry(geometry.shape[::-1], spacing=geometry.spacing and geometry.spacing[::-1])
-    return replace(
-        raster, geometry=geometry, read=from_whole(lambda: turned(raster.whole().values, orientation))
-    )
+        geometry = replace(
+            geometry, shape=geometry.shape[::-1], spacing=geometry.spacing and geometry.spacing[::-1]
+        )
+
+    def upright() -> Array:
+        planes = np.split(raster.whole().values, geometry.stack.planes)
+        stack = np.stack([turned(plane, orientation) for plane in planes])
+        return stack.reshape(geometry.stack.frames, -1, *stack.shape[1:])
+
+    return replace(raster, geometry=geometry, read=from_array(upright, "TZYXC"))
 
 
 def _shown(raster: Raster, tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> Raster:
@@ -170,8 +172,8 @@ def _shown(raster: Raster, tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> 
 
 
 def _converted(raster: Raster, bands: int, convert: Callable[[Array], Array]) -> Raster:
-    def read(window: Window, wanted: Sequence[int]) -> Patch:
-        stored = raster.read(window, range(raster.bands)).values
+    def read(box: Box, wanted: Sequence[int]) -> Patch:
+        stored = raster.read(box, range(raster.bands)).values
         return Patch(convert(stored).astype(np.uint8, copy=False)[..., as_slice(wanted)])
 
     return replace(raster, bands=bands, dtype=np.dtype(np.uint8), read=read, alpha="no", palette=None)

@@ -36,7 +36,7 @@ def forward(layer: Layer, pooling: Sequence[tuple[int, ...]], image: Tensor, tok
 
 def convolved(values: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
     convolve = functional.conv2d if values.ndim == 4 else functional.conv3d
-    return convolve(values, kernel, bias, padding=kernel.shape[-1] // 2)
+    return convolve(values, kernel, bias, padding=[side // 2 for side in kernel.shape[2:]])
 
 
 def channels_last(kernel: Array) -> Tensor:
@@ -69,4 +69,9 @@ class Labeller:
             return logits[0].movedim(0, -1).float().cpu().numpy()
 
     def _layer(self, name: str, values: Tensor) -> Tensor:
+        if values.ndim == 5 and values.is_cpu and torch.backends.mkldnn.is_available():
+            # PyTorch would take a single small volume through a far slower way of its own.
+            kernel, bias = self._layers[name]
+            padding = [side // 2 for side in kernel.shape[2:]]
+            return torch.mkldnn_convolution(values, kernel, bias, padding, (1, 1, 1), (1, 1, 1), 1)
         return convolved(values, *self._layers[name])

@@ -1,7 +1,7 @@
 """What the training images say about the network that suits them, and about what may be varied in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,10 +13,12 @@ THICK = 24  # pixels across the thinnest class, for each halving
 UNEVEN = 0.25  # a difference between shares, or between orientations, that is no accident
 LEAST_JITTER, MOST_JITTER = 0.05, 0.2  # in deviations of a band
 EXAMINED_BANDS = 4
+VOLUME_PATCHES = (32, 32), (16, 48), (8, 64)  # slices and side, for ever coarser slices
+VOLUME_BATCH, VOLUME_LEVELS = 2, 4
 
 
 class Scene(NamedTuple):
-    bands: Array  # (H, W, bands), standardised
+    bands: Array  # (H, W, bands) or (H, W, slices, bands), standardised
     labels: Array
     tokens: Array | None  # (rows, columns, width), over the same pixels
 
@@ -30,6 +32,8 @@ class Layout:
     turns: bool  # whether the images have no up
     mirrors: bool
     jitter: float  # of gain and offset
+    slices: int = 1  # in a patch, or among a plane's bands
+    flips: bool = True  # their order
 
     @classmethod
     def of(cls, scenes: Sequence[Scene], class_count: int) -> Self:
@@ -48,6 +52,40 @@ class Layout:
             mirrors=slanted < UNEVEN,
             jitter=float(np.clip(3 * _drift(scenes), LEAST_JITTER, MOST_JITTER)),
         )
+
+    @classmethod
+    def of_volumes(cls, scenes: Sequence[Scene], class_count: int, coarse_levels: int) -> Self:
+        """The slices are pooled only after `coarse_levels`, when the pixels have grown as coarse."""
+        planes = [
+            Scene(bands[:, :, index], labels[:, :, index], None)
+            for bands, labels, _ in scenes
+            for marked in [np.flatnonzero((labels != VOID).any(axis=(0, 1)))]
+            for index in marked[len(marked) // 8 :: len(marked) // 4 + 1]
+        ]
+        flat = cls.of(planes, class_count)
+        down, across, through = _lopsided(scenes, class_count)
+        slices, patch = VOLUME_PATCHES[coarse_levels]
+        return replace(
+            flat,
+            shrink=1,
+            patch=patch,
+            batch=VOLUME_BATCH,
+            levels=VOLUME_LEVELS + (coarse_levels > 0),
+            turns=flat.turns and not (down or across),
+            mirrors=flat.mirrors and not across,
+            slices=slices,
+            flips=not through,
+        )
+
+
+def _lopsided(scenes: Sequence[Scene], class_count: int) -> Array:
+    """For each axis, whether a class keeps to one half in volume after volume, as in a body."""
+    leads = np.zeros((len(scenes), 3, class_count))
+    for lead, (_, labels, _) in zip(leads, scenes, strict=True):
+        for axis in range(3):
+            first, second = (_counts(half, class_count) for half in np.array_split(labels, 2, axis))
+            lead[axis] = (first - second) / np.maximum(first + second, 1)
+    return np.asarray((np.abs(leads.mean(axis=0)) > UNEVEN).any(axis=1))
 
 
 def _counts(labels: Array, class_count: int, weights: Array | None = None) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,18 +19,19 @@ WARPED, MOST_ZOOM, MOST_TILT = (
 PLAIN = 0.2  # the last share of training
 TOKEN_DROPOUT = 0.3
 PLACES = 200  # kept of each class in each image
-OVERHANG = 8  # pixels by which a patch may pass its image's edge
 
 
 class Patches:
+    overhang = 8  # pixels by which a patch may pass its image's edge
+
     def __init__(self, scenes: Sequence[Scene], layout: Layout, token_stride: float) -> None:
         self._scenes, self._layout, self._token_stride = scenes, layout, token_stride
         rng, places, weights = np.random.default_rng(0), [], []
         for index, (_, labels, _) in enumerate(scenes):
             for label in np.setdiff1d(labels, VOID):
                 pixels = np.flatnonzero(labels == label)
-                rows, columns = np.divmod(rng.choice(pixels, PLACES), labels.shape[1])
-                places.append(np.column_stack([np.full(PLACES, index), columns, rows]))
+                rows, columns, *slices = np.unravel_index(rng.choice(pixels, PLACES), labels.shape)
+                places.append(np.column_stack([np.full(PLACES, index), columns, rows, *slices]))
                 weights.append((label, len(pixels)))
         self._places = places
         label, pixels = np.array(weights).T
@@ -44,11 +46,10 @@ class Patches:
         for group in rng.choice(len(self._places), layout.batch, p=self._chances):
             index, *pixel = self._places[group][rng.integers(PLACES)]
             scene = self._scenes[index]
-            way = self._way(np.array(pixel), scene.labels.shape, rng, plain=plain)
-            images.append(
-                self._dimmed(self._bands(scene.bands, way), layout.jitter * (0.3 if plain else 1), rng)
-            )
-            labels.append(self._warped(scene.labels, way, cv2.INTER_NEAREST, borderValue=VOID))
+            way = self._way(np.array(pixel[:2]), scene.labels.shape[:2], rng, plain=plain)
+            bands, classes = self._cut(scene, pixel, way, rng, plain=plain)
+            images.append(self._dimmed(bands, layout.jitter * (0.3 if plain else 1), rng))
+            labels.append(classes)
             if scene.tokens is not None:
                 coarsest = 2 ** (layout.levels - 1)
                 found = tokens_at(scene.tokens, self._token_stride, way, (layout.patch,) * 2, coarsest)
@@ -60,12 +61,7 @@ class Patches:
     def _way(self, pixel: Array, shape: tuple[int, ...], rng: np.random.Generator, *, plain: bool) -> Array:
         """The (2, 3) matrix from a patch's x and y to the image's."""
         layout, half = self._layout, self._layout.patch // 2
-        low, high = half - OVERHANG, np.array(shape[::-1]) - half + OVERHANG
-        centre = np.clip(
-            pixel + rng.integers(-2 * half // 3, 2 * half // 3, 2),
-            np.minimum(low, high),
-            np.maximum(low, high),
-        )
+        centre = self._centre(pixel, half, shape[::-1], rng)
         angle, zoom = np.pi / 2 * rng.integers(4) * layout.turns, 1.0
         if rng.random() < WARPED:
             angle += rng.uniform(-1, 1) * (np.pi / 4 if layout.turns else MOST_TILT)
@@ -75,23 +71,61 @@ class Patches:
         turn = np.eye(2) if plain else turn
         return np.column_stack([turn, centre - 0.5 - turn @ np.full(2, half - 0.5)])
 
-    def _bands(self, bands: Array, way: Array) -> Array:
-        """Only the patch's surroundings are widened to float32."""
+    def _centre(self, pixel: Array, half: int, sides: Sequence[int], rng: np.random.Generator) -> Array:
+        low, high = half - self.overhang, np.array(sides) - half + self.overhang
+        moved = pixel + rng.integers(-2 * half // 3, 2 * half // 3, len(pixel))
+        return np.clip(moved, np.minimum(low, high), np.maximum(low, high))
+
+    def _cut(
+        self, scene: Scene, pixel: Sequence[int], way: Array, rng: np.random.Generator, *, plain: bool
+    ) -> tuple[Array, Array]:
+        """A patch's bands and labels. The slices on either side of it may change places."""
+        near, moved = self._surroundings(way, scene.labels.shape)
+        bands = self._smoothly(scene.bands[near], moved)
+        if (slices := self._layout.slices) > 1 and self._layout.flips and not plain and rng.random() < 0.5:
+            bands = np.dstack(np.split(bands, slices, axis=2)[::-1])
+        return bands, self._warped(scene.labels, way, cv2.INTER_NEAREST, borderValue=VOID)
+
+    def _surroundings(self, way: Array, shape: tuple[int, ...]) -> tuple[tuple[slice, slice], Array]:
+        """Only these are widened to float32. Also the way that leads into them."""
         corners = way @ np.array([[0, 0, 1, 1], [0, 1, 0, 1], [0, 0, 0, 0]]) * self._layout.patch + way[:, 2:]
         (left, top), (right, bottom) = corners.min(axis=1).astype(int), corners.max(axis=1).astype(int)
-        near = Window(top, left, bottom, right).grown(4, bands.shape)
-        moved = way - [[0, 0, near.left], [0, 0, near.top]]
-        warp = partial(self._warped, way=moved, how=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-        return in_groups_of_bands(warp, bands[near.slices()].astype(np.float32), 4)
+        near = Window(top, left, bottom, right).grown(4, shape)
+        return near.slices(), way - [[0, 0, near.left], [0, 0, near.top]]
 
-    def _warped(self, values: Array, way: Array, how: int, **border: int) -> Array:
+    def _smoothly(self, bands: Array, way: Array) -> Array:
+        warp = partial(self._warped, way=way, how=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+        return in_groups_of_bands(warp, bands.astype(np.float32), 4)
+
+    def _warped(self, values: Array, way: Array, how: int, **border: Any) -> Array:
         size = self._layout.patch, self._layout.patch
         return cv2.warpAffine(values, way, size, flags=how | cv2.WARP_INVERSE_MAP, **border)  # type: ignore[call-overload, no-any-return]
 
     @staticmethod
     def _dimmed(bands: Array, jitter: float, rng: np.random.Generator) -> Array:
-        gain, offset = jitter * (rng.normal(size=(2, 1)) + rng.normal(size=(2, bands.shape[2])) / 3)
+        gain, offset = jitter * (rng.normal(size=(2, 1)) + rng.normal(size=(2, bands.shape[-1])) / 3)
         return bands * np.exp(gain, dtype=np.float32) + offset.astype(np.float32)
+
+
+class VolumePatches(Patches):
+    """Scenes have their slices after the rows and columns, so that a patch's slices are warped like bands."""
+
+    overhang = 2
+
+    def _cut(
+        self, scene: Scene, pixel: Sequence[int], way: Array, rng: np.random.Generator, *, plain: bool
+    ) -> tuple[Array, Array]:
+        layout, depth = self._layout, scene.labels.shape[2]
+        half = layout.slices // 2
+        slices = self._centre(np.array(pixel[2:]), half, [depth], rng) + np.arange(-half, half)
+        slices = slices[::-1] if layout.flips and not plain and rng.random() < 0.5 else slices
+        inside, (near, moved) = slices.clip(0, depth - 1), self._surroundings(way, scene.labels.shape)
+        stacked = scene.bands[near][:, :, inside]
+        bands = self._smoothly(stacked.reshape(*stacked.shape[:2], -1), moved)
+        warp = partial(self._warped, way=moved, how=cv2.INTER_NEAREST, borderValue=(VOID,) * 4)
+        labels = in_groups_of_bands(warp, scene.labels[near][..., inside], 4)
+        labels[..., inside != slices] = VOID
+        return np.moveaxis(bands.reshape(*labels.shape, -1), 2, 0), np.moveaxis(labels, 2, 0)
 
 
 def tokens_at(tokens: Array, stride: float, way: Array, shape: tuple[int, ...], cell: int) -> Array:

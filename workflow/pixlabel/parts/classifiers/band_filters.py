@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.protocols import Codes
 from pixlabel.features.band_cues import FEW_BANDS
+from pixlabel.features.depth_filters import DEPTH_FILTER_COUNT, depth_filters, depth_weights
 from pixlabel.features.shape_filters import FILTER_COUNT, MARGIN, SIGMAS, levels, shape_filters
 
 MOST_COMPONENTS = 24
@@ -25,6 +27,7 @@ class BandFilters:
     components: Array  # (bands, components), each scaled to a variance of one
     shaped: int  # the leading components, which get every filter
     sigmas: tuple[float, ...]  # by which the others are smoothed
+    deep: bool = False  # whether the leading components are also filtered across slices
 
     @classmethod
     def fit(cls, values: Array, steps: Array) -> Self:
@@ -52,7 +55,9 @@ class BandFilters:
 
     @property
     def length(self) -> int:
-        return self.shaped * FILTER_COUNT + (self.components.shape[1] - self.shaped) * len(self.sigmas)
+        return self.shaped * (FILTER_COUNT + self.deep * DEPTH_FILTER_COUNT) + (
+            self.components.shape[1] - self.shaped
+        ) * len(self.sigmas)
 
     def __call__(self, codes: Codes, window: Window) -> Array:
         """(length, height, width) float32. A pixel's values do not depend on the window."""
@@ -62,9 +67,21 @@ class BandFilters:
             self.components.T @ bands.reshape(-1, len(self.mean)).T - (self.mean @ self.components)[:, None]
         )
         features = np.empty((self.length, *window.shape), np.float32)
-        for feature, plane in zip(features, self._planes(flat.reshape(-1, *region.shape)), strict=True):
+        planes = chain(self._planes(flat.reshape(-1, *region.shape)), self._across_slices(codes, region))
+        for feature, plane in zip(features, planes, strict=True):
             feature[...] = plane[window.within(region).slices()]
         return features
+
+    def _across_slices(self, codes: Codes, region: Window) -> Iterator[Array]:
+        if self.deep and self.shaped and codes.volume:
+            weights = depth_weights(codes.volume.aspect)
+            first = codes.slice_index - weights.shape[2] // 2
+            bands = codes.volume.over(range(first, first + weights.shape[2]), region)
+            for axis in self.components.T[: self.shaped]:
+                component = (
+                    bands[..., 0] * axis if len(axis) == 1 else bands @ axis
+                )  # BLAS is slow at the first
+                yield from depth_filters(component - self.mean @ axis, weights)
 
     def _planes(self, components: Iterable[Array]) -> Iterator[Array]:
         for index, component in enumerate(components):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -44,10 +45,8 @@ def _around_marks(example: Example) -> list[Example]:
     """A satellite scene has a few polygons among millions of pixels, and filtering those is wasted."""
     shape, marked, pieces = example.labels.shape, example.labels != VOID, []
     for block in tiles(shape, BLOCK) if _is_large(example) else ():
-        rows, columns = (np.flatnonzero(marked[block.slices()].any(axis=axis)).tolist() for axis in (1, 0))
-        if rows:
-            box = Window(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1).grown(SURROUNDINGS, block.shape)
-            pieces.append(box.moved(block))
+        if box := Window.around(marked[block.slices()]):
+            pieces.append(box.grown(SURROUNDINGS, block.shape).moved(block))
     if not pieces or len(pieces) > cells(shape[0], BLOCK) * cells(shape[1], BLOCK) / 2:
         return [example]
     return [Example(example.codes, box.moved(example.window), example.labels[box.slices()]) for box in pieces]
@@ -62,7 +61,8 @@ def fit_filters(training: TrainingSet, chosen: Array) -> BandFilters:
         rows, columns = np.divmod(valid[:: cells(len(valid) * len(chosen), COMPONENT_PIXELS)], bands.shape[1])
         return bands[rows, columns], bands[rows, columns] - bands[rows, np.maximum(columns - 1, 0)]
 
-    return BandFilters.fit(*map(np.concatenate, zip(*thread_map(sample, chosen.tolist()), strict=True)))
+    filters = BandFilters.fit(*map(np.concatenate, zip(*thread_map(sample, chosen.tolist()), strict=True)))
+    return replace(filters, deep=training.examples[0].codes.volume is not None)
 
 
 def _valid_pixels(example: Example) -> Array:

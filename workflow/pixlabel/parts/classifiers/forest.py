@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from pixlabel.core.compiled import kernel
-from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
@@ -24,12 +23,8 @@ MOST_PIXELS = 300_000
 
 
 def basic_features(image: Array) -> Array:
-    try:
-        from skimage.feature import multiscale_basic_features
-    except ImportError as error:
-        raise InputError(
-            'scikit_image needs its extra. In the checkout, run: pip install ".[compare]"'
-        ) from error
+    from skimage.feature import multiscale_basic_features
+
     return multiscale_basic_features(image, sigma_min=1, sigma_max=LARGEST_SIGMA, channel_axis=2, workers=1)
 
 

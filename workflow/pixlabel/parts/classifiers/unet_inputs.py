@@ -1,5 +1,6 @@
 """Bands and tokens as a U-Net takes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -27,12 +28,20 @@ class Standardiser:
     def __call__(self, values: Array) -> Array:
         return (values - self.mean) * self.scale
 
+    def of_bands(self, bands: Array) -> Array:
+        """One of a single band takes a grey picture."""
+        return self(bands.mean(axis=-1, keepdims=True) if len(self.mean) < bands.shape[-1] else bands)
 
-def bands_of(codes: Codes, window: Window, standardised: Standardiser) -> Array:
-    bands = codes.bands_over(window)
-    return standardised(
-        bands.mean(axis=2, keepdims=True) if len(standardised.mean) < bands.shape[2] else bands
-    )
+
+def bands_of(
+    codes: Codes, window: Window, standardised: Standardiser, neighbours: Sequence[float] = ()
+) -> Array:
+    """`neighbours` are the distances, in pixels, of the slices on either side that count as further bands."""
+    if not (neighbours and codes.volume):
+        return standardised.of_bands(codes.bands_over(window))
+    steps = [max(1, round(distance / codes.volume.aspect)) for distance in neighbours]
+    slices = [codes.slice_index + step for step in (*(-step for step in reversed(steps)), 0, *steps)]
+    return np.dstack(list(standardised.of_bands(codes.volume.over(slices, window))))
 
 
 def standardisers(training: TrainingSet, with_tokens: bool) -> tuple[Standardiser, Standardiser | None]:
@@ -51,11 +60,19 @@ def standardisers(training: TrainingSet, with_tokens: bool) -> tuple[Standardise
 
 
 def scenes_of(
-    training: TrainingSet, bands: Standardiser, tokens: Standardiser | None, settings: "UnetSettings"
+    training: TrainingSet,
+    bands: Standardiser,
+    tokens: Standardiser | None,
+    neighbours: Sequence[float],
+    settings: "UnetSettings",
 ) -> tuple[list[Scene], int]:
     """In half precision, and the stride of their tokens."""
     stride = training.examples[0].codes["tokens"].stride if tokens else 1
-    bytes_each = 1 + 2 * len(bands.mean) + (2 * len(tokens.mean) / stride**2 if tokens else 0)
+    bytes_each = (
+        1
+        + 2 * len(bands.mean) * (1 + 2 * len(neighbours))
+        + (2 * len(tokens.mean) / stride**2 if tokens else 0)
+    )
     budget = settings.memory_mb * 2**20
 
     def scene(index: int) -> Scene:
@@ -64,7 +81,9 @@ def scenes_of(
         labels = np.full(region.shape, VOID, np.uint8)
         labels[window.within(region).slices()] = example.labels
         own = tokens(codes["tokens"].over(region)).astype(np.float16) if tokens else None
-        return Scene(bands_of(codes, region, bands).clip(-100, 100).astype(np.float16), labels, own)
+        return Scene(
+            bands_of(codes, region, bands, neighbours).clip(-100, 100).astype(np.float16), labels, own
+        )
 
     chosen = within_budget(training.class_pixels, training.pixels * bytes_each, budget, seed=settings.seed)
     return list(thread_map(scene, chosen.tolist())), stride

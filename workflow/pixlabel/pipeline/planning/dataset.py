@@ -14,6 +14,7 @@ from pixlabel.core.splits import Split
 from pixlabel.datasets.inventory import FILE_KEYS, inventory
 from pixlabel.datasets.records import Survey
 from pixlabel.io.digests import digest
+from pixlabel.io.files import size_of
 from pixlabel.pipeline import manifest
 from pixlabel.pipeline.manifest import Shard
 from pixlabel.pipeline.planning.cache import Cache
@@ -21,6 +22,7 @@ from pixlabel.pipeline.planning.resources import Load
 from pixlabel.pipeline.planning.tasks import Input, Task
 
 PIXELS_PER_BYTE = 2  # a guess: before the survey, only the files' sizes are known
+MOST_SURVEYED = 400_000_000  # pixels at once. A larger image is read in pieces.
 IN_DATA_ENVIRONMENT = Needs("data")
 
 
@@ -74,8 +76,8 @@ class Source:
 
 
 def _load(files: Sequence[str]) -> Load:
-    sizes = [PIXELS_PER_BYTE * Path(file).stat().st_size for file in files[:: 1 + len(files) // 500]]
-    return Load(sum(sizes) * len(files) // len(sizes), max(sizes))
+    sizes = [PIXELS_PER_BYTE * size_of(file) for file in files[:: 1 + len(files) // 500]]
+    return Load(sum(sizes) * len(files) // len(sizes), min(max(sizes), MOST_SURVEYED))
 
 
 @dataclass(frozen=True)
@@ -122,5 +124,7 @@ class Surveyed:
     def load(self, shards: Sequence[Shard]) -> Load:
         pixels = sum(shard.pixels for shard in shards) * self.source.settings.scale**2
         return Load(
-            round(pixels), max((shard.largest for shard in shards), default=0), len(self.summary.classes)
+            round(pixels),
+            max((shard.largest for shard in shards), default=0),
+            len(self.summary.learnt_classes),
         )

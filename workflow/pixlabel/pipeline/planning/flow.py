@@ -110,7 +110,7 @@ class Flow:
     def trained(self, part: Part, stride: int | None) -> Input:
         train = self.dataset.split("train", fold=self.fold)
         arguments = {"kind": part.kind, "settings": part.settings, "examples": self.examples([part], train)}
-        classes = Input(self.dataset.summary.classes)  # only messages use their names
+        classes = Input(self.dataset.summary.learnt_classes)  # only messages use their names
         return self.task(
             "train", "train:fit", [part], train, stride=stride, classes=classes, **arguments
         ).part()
@@ -172,7 +172,7 @@ class Flow:
     def folds(self) -> list["Flow"]:
         return [replace(self, fold=fold) for fold in self.dataset.folds if self.fold is None]
 
-    # infer, consistency, gather, metrics, export
+    # infer, consistency, gather, objects, metrics, export
 
     @cached_property
     def labels(self) -> PerImage:
@@ -208,6 +208,20 @@ class Flow:
         )
 
     @cached_property
+    def objects(self) -> PerImage:
+        return self.per_image(
+            "objects",
+            "objects:held_out",
+            [],
+            reads=lambda shards: {"labels": self.labels(shards)},
+            **self.what_objects_are,
+        )
+
+    @property
+    def what_objects_are(self) -> dict[str, Any]:
+        return {"classes": self.dataset.summary.classes, "object_pixels": self.dataset.summary.object_pixels}
+
+    @cached_property
     def metrics(self) -> Task:
         held_out = self.dataset.split("validation", "test")
         return self.task(
@@ -219,6 +233,7 @@ class Flow:
                 s: self.dataset.files(self.dataset.split(s), "everything") for s in ("validation", "test")
             },
             labels=self.labels(held_out),
+            objects=self.objects(held_out) if self.dataset.summary.object_pixels else None,
             truth=self.dataset.truth,
             classes=self.dataset.summary.classes,
         )
@@ -245,7 +260,7 @@ class Flow:
 
     @property
     def class_count(self) -> int:
-        return len(self.dataset.summary.classes)
+        return len(self.dataset.summary.learnt_classes)
 
     @cached_property
     def scorers(self) -> list[Part]:

@@ -1,4 +1,4 @@
-"""The tasks that end in `results/`: new images' labels, tables, the report, and their publication."""
+"""The tasks that end in `results/`: tables, the report, and their publication."""
 
 import os
 import time
@@ -6,12 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pixlabel.config.parts import Needs, with_inputs
+from pixlabel.config.parts import Needs
 from pixlabel.core.errors import InputError
-from pixlabel.datasets.band_names import split_band
-from pixlabel.datasets.inventory import with_companions
 from pixlabel.io import own_folders
-from pixlabel.pipeline.planning.dataset import PIXELS_PER_BYTE
 from pixlabel.pipeline.planning.flow import Flow
 from pixlabel.pipeline.planning.resources import Load
 from pixlabel.pipeline.planning.tasks import Input, Task, with_upstream
@@ -19,15 +16,13 @@ from pixlabel.pipeline.planning.tasks import Input, Task, with_upstream
 RESULTS = Path("results")
 STATE = RESULTS / own_folders.STATE  # what belongs to this folder, and not to a cache that others may share
 STARTED = time.time()
-NEW_IMAGES_IN_SHARD = 500
-MOST_NEW_SHARDS = 16
 
 
 def publication(name: str, function: str, **arguments: Any) -> Task:
     return Task(STATE, "publish", f"publish:{function}", arguments, name, name=name)
 
 
-def publish_experiment(flow: Flow, new: dict[str, str]) -> Task:
+def publish_experiment(flow: Flow, new: Sequence[Task]) -> Task:
     test = flow.dataset.split("test")
     return publication(
         flow.experiment.name,
@@ -38,7 +33,8 @@ def publish_experiment(flow: Flow, new: dict[str, str]) -> Task:
         model=flow.model.output("model.h5"),
         shards=flow.dataset.files(test, "everything"),
         labels=flow.labels(test),
-        new=[task.output("new") for task in label_new(flow, new)],
+        objects=flow.objects(test) if flow.experiment.keys.objects else None,
+        new=[task.output("new") for task in new],
     )
 
 
@@ -55,53 +51,17 @@ def pruning(cache: Path, kept: Iterable[Task], after: Iterable[Task]) -> Task:
 
 
 def refuse_inputs_below(folders: Iterable[Path], inputs: Iterable[str]) -> None:
-    """Publishing replaces the files in an experiment's `labels` and `new`."""
+    """Publishing replaces the files in an experiment's `labels`, `objects` and `new`."""
     replaced = tuple(
-        os.path.realpath(folder / name) + os.sep for folder in folders for name in ("labels", "new")
+        os.path.realpath(folder / name) + os.sep
+        for folder in folders
+        for name in ("labels", "objects", "new")
     )
     for parent in {os.path.dirname(file) for file in inputs}:
         if (os.path.realpath(parent) + os.sep).startswith(replaced):
             raise InputError(
                 f"{parent}: these inputs lie where results go, and would be lost. Copy them elsewhere."
             )
-
-
-def label_new(flow: Flow, images: dict[str, str]) -> list[Task]:
-    if not images:
-        return []
-    keys = flow.experiment.keys
-    digests = flow.cache.digests(with_companions(list(images.values())), keys.label)
-    companions = {os.path.basename(file): digests[file] for file in digests.keys() - set(images.values())}
-    needs = Needs.of_all(with_inputs(choice.part() for choice in flow.experiment.choices))
-    tasks = []
-    for names in _shards(images, joining_bands=bool(flow.dataset.summary.reading.band_names)):
-        shard = {name: images[name] for name in names}
-        pixels = [PIXELS_PER_BYTE * os.path.getsize(path) for path in shard.values()]
-        arguments = {
-            "model": flow.model.output("model.h5"),
-            "images": Input(shard, [{name: digests[path] for name, path in shard.items()}, companions]),
-            "overlays": keys.overlays,
-            "probabilities": keys.probabilities,
-        }
-        # A well-compressed photo holds several times the guess.
-        load = Load(sum(pixels), 4 * max(pixels), flow.class_count)
-        tasks.append(
-            Task(flow.cache.folder, "label", "label:label", arguments, flow.experiment.name, load, (), needs)
-        )
-    return tasks
-
-
-def _shards(images: dict[str, str], *, joining_bands: bool) -> list[list[str]]:
-    """The band files of one image stay together."""
-    together: dict[str, list[str]] = {}
-    for name in sorted(images):
-        together.setdefault(split_band(images[name])[0] if joining_bands else name, []).append(name)
-    groups = list(together.values())
-    size = max(NEW_IMAGES_IN_SHARD, -(-len(groups) // MOST_NEW_SHARDS))
-    return [
-        [name for group in groups[start : start + size] for name in group]
-        for start in range(0, len(groups), size)
-    ]
 
 
 def tables(cache: Path, study: str, flows: Sequence[Flow]) -> Task:

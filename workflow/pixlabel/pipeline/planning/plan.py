@@ -16,6 +16,7 @@ from pixlabel.pipeline.planning.cache import Cache
 from pixlabel.pipeline.planning.dataset import Source, Surveyed
 from pixlabel.pipeline.planning.flow import Flow, weights
 from pixlabel.pipeline.planning.job_files import JobFiles
+from pixlabel.pipeline.planning.new_images import label_new
 from pixlabel.pipeline.planning.targets import OWN, study_project
 from pixlabel.pipeline.planning.tasks import Task
 
@@ -26,12 +27,12 @@ class Plan:
     def __init__(
         self,
         project: Project,
-        await_survey: Callable[[str], object] = lambda key: None,
+        await_survey: Callable[[Task], object] = lambda task: None,
         *,
         read_only: bool = False,
         is_forced: Callable[[Task], bool] = lambda task: False,
     ) -> None:
-        """`await_survey(key)` raises until that survey has run: it is Snakemake's checkpoint."""
+        """`await_survey(task)` returns once that survey has run. Snakemake's checkpoint raises before."""
         self.project = project
         self.cache = Cache(project.cache, read_only)
         self.jobs = JobFiles(read_only, is_forced)
@@ -51,7 +52,7 @@ class Plan:
                     f"experiments.{experiment.name}: a built-in target uses this name. Choose another."
                 )
         inputs = [*{source.name: source.files for source, _ in pairs}.values()]
-        inputs += [list(self.new_images(experiment.keys.label).values()) for _, experiment in pairs]
+        inputs += [list(self.new_images(experiment.keys.label)) for _, experiment in pairs]
         folders = [outputs.RESULTS / experiment.name for _, experiment in pairs]
         outputs.refuse_inputs_below(folders, (file for files in inputs for file in files))
         self.jobs.prepare(self.survey(*pair) for pair in pairs)
@@ -75,7 +76,7 @@ class Plan:
         flows: dict[str, Flow] = {}
         for source, experiment in self._pairs(targets):
             survey = self.survey(source, experiment)
-            self._await_survey(survey.key)
+            self._surveyed(survey)
             if (key := (survey.key, experiment.name)) not in self._flows:
                 dataset = Surveyed.of(source, survey)
                 self._flows[key] = Flow(self.cache, experiment.suited_to(dataset.profile), dataset)
@@ -102,13 +103,19 @@ class Plan:
         }
         tasks = [
             *(
-                outputs.publish_experiment(flow, self.new_images(flow.experiment.keys.label))
+                outputs.publish_experiment(
+                    flow, label_new(flow, self.new_images(flow.experiment.keys.label), self._surveyed)
+                )
                 for flow in flows
             ),
             *(outputs.publish_files(name, task) for name, task in studies.items()),
             outputs.publish_files("report", outputs.report(self.cache.folder, flows, list(studies.values()))),
         ]
         return {task.folder.name: task for task in tasks}
+
+    def _surveyed(self, task: Task) -> None:
+        self.jobs.prepare([task])
+        self._await_survey(task)
 
     def _pairs(self, targets: Iterable[str]) -> list[Pair]:
         return [pair for target in targets for pair in self.experiments(target)]

@@ -1,20 +1,21 @@
 """Each image's labels, from its scores."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from pixlabel.core.colours import Colour
-from pixlabel.core.grid import Scores, Window
+from pixlabel.core.grid import Array, Box, Scores, Window
 from pixlabel.core.lazy import once
-from pixlabel.core.scaling import at_full_size
 from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import decide
 from pixlabel.core.workload import TILES_AT_ONCE
 from pixlabel.datasets.records import Sample
 from pixlabel.io import storage
+from pixlabel.io.images import OpenImage
 from pixlabel.io.label_files import write_label_file
-from pixlabel.io.label_values import LabelValues
+from pixlabel.io.label_values import WITH_RIMS, LabelValues
+from pixlabel.learn.rims import without_rims
 from pixlabel.pipeline.index import pool_of
 from pixlabel.pipeline.steps.arguments import Json, as_part
 from pixlabel.pipeline.steps.images import as_images
@@ -36,23 +37,27 @@ def label(
 
     def write(sample: Sample, pool: Path) -> None:
         image = once(lambda: source.open(sample))
-        codes = source.codes(sample, {}, image)
-        labels = np.empty(codes.shape, np.uint8)
+        codes = lru_cache(TILES_AT_ONCE)(source.planes(sample, {}, image).codes)
         with storage.opened(sample.image_file(scored)) as file:
 
-            def label_tile(name: str) -> None:
-                core, tile_scores = storage.read(file[name], tuple[Window, Scores])
-                labels[core.slices()] = decide(tile_scores, fitted, codes, core).labels()
+            def label_tile(index: int) -> tuple[Box, Array]:
+                plane, core, tile_scores = storage.read(file[str(index)], tuple[int, Window, Scores])
+                return Box.flat(core, plane), decide(tile_scores, fitted, codes(plane), core).labels()
 
-            list(thread_map(label_tile, file, at_most=TILES_AT_ONCE))
-        labels = at_full_size(
-            labels, (sample.height, sample.width), image().valid if sample.has_gaps else None
-        )
-        write_label_file(
-            sample.label_file(pool),
-            labels,
-            values,
-            image().geometry if sample.label_suffix != ".png" else None,
-        )
+            labels = source.assembled(
+                sample, thread_map(label_tile, range(len(file)), at_most=TILES_AT_ONCE), image
+            )
+        write_held_out(sample, pool, labels, values, image)
 
-    fill_pool(job, recipe, source.samples, write, Sample.label_file)
+    fill_pool(job, recipe, source.samples, write, Sample.label_file, Sample.rims_file)
+
+
+def write_held_out(
+    sample: Sample, pool: Path, labels: Array, values: LabelValues, image: Callable[[], OpenImage]
+) -> None:
+    geometry = image().geometry if sample.label_suffix != ".png" else None
+    if sample.objects_digest:
+        write_label_file(sample.rims_file(pool), labels, WITH_RIMS, geometry)
+    write_label_file(
+        sample.label_file(pool), without_rims(labels) if sample.objects_digest else labels, values, geometry
+    )

@@ -10,11 +10,11 @@ from pixlabel.pipeline.steps.pool import fill_pool
 def encode(job: Job, recipe: str, images: Json, encoder: str | Json) -> None:
     source, built = as_images(images), as_part(encoder)
     fill_pool(
-        job, recipe, source.samples, lambda each, pool: write_codes(built, source.read(each), each, pool)
+        job, recipe, source.samples, lambda each, pool: write_codes(built, source.open(each), each, pool)
     )
 
 
 def sample(job: Job, recipe: str, images: Json, encoder: str | Json) -> None:
     source, built = as_images(images), as_part(encoder)
     samples = for_vocabulary(source.samples)
-    fill_pool(job, recipe, samples, lambda each, pool: write_sample(built, source.read(each), each, pool))
+    fill_pool(job, recipe, samples, lambda each, pool: write_sample(built, source.open(each), each, pool))

@@ -25,9 +25,9 @@ def score(
     def write(sample: Sample, pool: Path) -> None:
         tiles = scored_tiles(
             *scorers,
-            source.codes(sample, folders),
+            source.planes(sample, folders),
             class_count,
-            then=lambda tile, scores: (tile.core, scores),
+            then=lambda plane, _, tile, scores: (plane, tile.core, scores),
         )
         with storage.creating(sample.image_file(pool)) as file:
             for index, tile in enumerate(tiles):

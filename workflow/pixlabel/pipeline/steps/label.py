@@ -1,17 +1,44 @@
 """New images, labelled as `pixlabel label` labels them."""
 
 import shutil
+from pathlib import Path
+from typing import Any
 
 from pixlabel.api.batch import label_batch
+from pixlabel.api.labelling import Labelling
 from pixlabel.api.model import load
 from pixlabel.api.output_folder import Outputs
-from pixlabel.datasets.band_files import for_model
+from pixlabel.api.piece_files import PieceFiles
 from pixlabel.io.digests import file_digest
+from pixlabel.io.files import write_text
+from pixlabel.io.images import OpenImage
+from pixlabel.io.sources import stored_source
 from pixlabel.pipeline.steps.job import Job
 
+PIECES = "pieces"
 
-def label(job: Job, model: str, images: dict[str, str], overlays: bool, probabilities: bool) -> None:
-    loaded, outputs = load(model), Outputs(job.folder / "new", overlays, probabilities)
+
+def label(job: Job, model: str, images: dict[str, Any], pieces: list[str], **wanted: Any) -> None:
+    """`pieces` are the folders of the jobs that have shared a large image."""
+    loaded = load(model)
+    shared = [Path(folder, PIECES) for folder in pieces]
+    outputs = Outputs(job.folder / "new", rims=bool(loaded.object_pixels), shared_pieces=shared, **wanted)
     if not job.resume:
         shutil.rmtree(outputs.folder, ignore_errors=True)
-    label_batch(loaded, file_digest(model), for_model(images, loaded.reading), outputs)
+    label_batch(
+        loaded, file_digest(model), {name: stored_source(each) for name, each in images.items()}, outputs
+    )
+
+
+def share(job: Job, model: str, image: Any, share: int, shares: int, probabilities: bool) -> None:
+    """One job's part of a large image. What it had finished before a kill stands, if the model does."""
+    loaded, folder, made_by = load(model), job.folder / PIECES, job.folder / "model.txt"
+    identity = file_digest(model)
+    if not (job.resume and made_by.exists() and made_by.read_text() == identity):
+        shutil.rmtree(folder, ignore_errors=True)
+        write_text(made_by, identity)
+    opened = OpenImage.of(stored_source(image), loaded.reading, loaded.scale)
+    pieces = PieceFiles(Labelling(loaded, opened), [folder], probabilities=probabilities)
+    for index in pieces.missing():
+        if index * shares // len(pieces.pieces) == share:
+            pieces.label(index)

@@ -8,6 +8,7 @@ from pathlib import Path
 from pixlabel.core.workload import map_images
 from pixlabel.datasets.records import Sample
 from pixlabel.io.digests import digest
+from pixlabel.io.files import size_of
 from pixlabel.pipeline.steps.job import Job
 
 
@@ -17,14 +18,20 @@ def fill_pool(
     samples: Iterable[Sample],
     write: Callable[[Sample, Path], None],
     file_of: Callable[[Sample, Path], Path] = Sample.image_file,
+    beside: Callable[[Sample, Path], Path] | None = None,
 ) -> None:
-    """`write(sample, folder)` makes an image's file. The folder is named by the very parts that made it."""
+    """`write(sample, folder)` makes an image's files. The folder is named by the very parts that made it."""
     job.pool = f"images-{digest([recipe, job.parts])}"
     folder = job.folder.parent / job.pool
     folder.mkdir(exist_ok=True)
     files = {file_of(sample, folder): sample for sample in samples}
     made = _made(folder) if job.resume else {}
-    done = {file: made[entry] for file in files if file.exists() and (entry := _entry(file)) in made}
+    others = {file: (beside or file_of)(sample, folder) for file, sample in files.items()}
+    done = {
+        file: made[entry]
+        for file, other in others.items()
+        if file.exists() and (other == file or other.exists()) and (entry := _entry(file)) in made
+    }
 
     def make(file: Path) -> Path:
         write(files[file], folder)
@@ -37,12 +44,12 @@ def fill_pool(
         ):
             before, clock = clock, time.process_time()
             print(_entry(file), f"{clock - before:.6f}", file=record)
-    job.elsewhere += files
+    job.elsewhere += {*files, *others.values()}
     job.saved_seconds += sum(done.values())
 
 
 def _entry(file: Path) -> str:
-    return f"{file.name} {file.stat().st_size}"
+    return f"{file.name} {size_of(file)}"
 
 
 def _made(folder: Path) -> dict[str, float]:

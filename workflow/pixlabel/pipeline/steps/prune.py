@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from pixlabel.io.files import PARTIAL
+from pixlabel.io.files import PARTIAL, remove, size_of
 from pixlabel.pipeline.index import JOB, KEY, Index
 from pixlabel.pipeline.steps.job import Job
 
@@ -21,7 +21,7 @@ def _prune(cache: Path, kept_tasks: set[Path]) -> int:
     freed = 0
     for folder in cache.glob("*/*/"):
         if re.fullmatch(KEY, folder.name) and (folder / JOB).exists() and folder not in kept_tasks:
-            freed += sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+            freed += size_of(folder)
             shutil.rmtree(folder)
     pools = [folder for folder in cache.glob("*/images-*/") if re.fullmatch(f"images-{KEY}", folder.name)]
     for pool in [*pools, *cache.glob("truth/")]:
@@ -30,8 +30,8 @@ def _prune(cache: Path, kept_tasks: set[Path]) -> int:
                 re.match(rf"[0-9a-f]{{16,}}\.|{re.escape(PARTIAL)}", file.name)
                 and os.path.normpath(file) not in kept_files
             ):
-                freed += file.stat().st_size
-                file.unlink()
+                freed += size_of(file)
+                remove(file)
         if all(file.match("made-*.txt") for file in pool.iterdir()):
             shutil.rmtree(pool)
     return freed

@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pixlabel.core.grid import Array, Grid
+from pixlabel.api.stages.features import read_codes
+from pixlabel.core.grid import Array
 from pixlabel.datasets.records import Survey
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.io import storage
@@ -56,4 +57,4 @@ def _curves(classifier: Path) -> dict[str, list[float]]:
 
 def _code_reader(pool: Path, survey: Survey) -> Callable[[str], Array]:
     samples = {sample.name: sample for sample in survey.samples}
-    return lambda name: storage.load(samples[name].image_file(pool), Grid).values
+    return lambda name: read_codes(samples[name].image_file(pool), 0).values

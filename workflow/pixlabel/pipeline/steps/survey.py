@@ -26,6 +26,9 @@ def check(
     manifest.write(found, job.folder, shards)
     samples = [*found.samples, *(sample for fold in found.folds for sample in fold.train + fold.test)]
     digests = {
-        digest for sample in samples for digest in (sample.labels_digest, sample.region_digest) if digest
+        digest
+        for sample in samples
+        for digest in (sample.labels_digest, sample.region_digest, sample.objects_digest)
+        if digest
     }
     job.elsewhere += (Path(truth, f"{digest}.png") for digest in sorted(digests))

@@ -1,0 +1,1 @@
+"""Objects: their numbers, their measurements, and how well they match the true ones."""
