@@ -13,6 +13,8 @@ SECTIONS = (
     "kernels",
     "scientific",
     "sparse",
+    "volumes",
+    "huge",
     "scale",
     "planning",
     "papers",
@@ -26,6 +28,8 @@ parser.add_argument("--convpaint", default=sys.executable, help="a Python that h
 parser.add_argument("--sets", nargs="+", default=["drive", "isbi", "cracks", "alloy", "camvid"])
 parser.add_argument("--nnunet", default=sys.executable, help="a Python that has nnunetv2")
 parser.add_argument("--cores", type=int, help="for each tool of `scientific` (default: all)")
+parser.add_argument("--volumes", nargs="+", default=["hippocampus", "isbi", "objects"])
+parser.add_argument("--huge", nargs="+", default=["planes", "volumes"])
 options = parser.parse_args()
 tune_process()
 for section in options.sections:

@@ -13,7 +13,8 @@ from PIL import Image
 from pixlabel.config.project import parse
 from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.pipeline.index import JOB
-from pixlabel.pipeline.local import due_after_surveys
+from pixlabel.pipeline.local import due_after_survey
+from pixlabel.pipeline.planning.plan import Plan
 from pixlabel.pipeline.steps.job import run_job
 
 ROOT = Path(__file__).parent.parent
@@ -85,7 +86,7 @@ def write_configuration(folder, config):
 
 def pending(config, **options):
     """Survey the datasets, then give the tasks that are left to run, each after its inputs."""
-    return due_after_surveys(parse(config), threads=1, **options)
+    return due_after_survey(Plan(parse(config), **options), threads=1)
 
 
 def finish(tasks, threads=1):
@@ -114,3 +115,25 @@ def labels_in(folder):
     return {
         os.fspath(path.relative_to(folder)): read(path).tolist() for path in sorted(folder.rglob("*.png"))
     }
+
+
+def touching_discs(seed, shape, radius=7):
+    """An image of discs that are brightest in their middles, and their numbers."""
+    rng, centres = np.random.default_rng(seed), []
+    for centre in rng.uniform(0, shape, (shape[0] * shape[1] // 120, 2)):
+        if all(np.hypot(*(centre - other)) > 1.7 * radius for other in centres):
+            centres.append(centre)
+    distances = np.linalg.norm(np.dstack(np.indices(shape))[:, :, None] - np.array(centres), axis=3)
+    inside = distances.min(axis=2) < radius
+    image = inside * (200 - 14 * distances.min(axis=2)) + rng.normal(20, 4, shape)
+    return image.clip(0, 255).astype(np.uint8), (inside * (distances.argmin(axis=2) + 1)).astype(np.uint16)
+
+
+def rods_and_plates(seed, shape=(16, 48, 48)):
+    """A volume whose two classes look alike within a slice. Only one goes on through the next slices."""
+    rng, labels = np.random.default_rng(seed), np.zeros(shape, np.uint8)
+    for top, left in np.ndindex(shape[1] // 12, shape[2] // 12):
+        square = np.s_[12 * top + 2 : 12 * top + 9, 12 * left + 2 : 12 * left + 9]
+        rod = rng.random() < 0.35
+        labels[slice(None) if rod else slice(rng.integers(2), None, 2), *square] = 1 if rod else 2
+    return (900 * (labels > 0) + rng.normal(500, 80, shape)).astype(np.uint16), labels

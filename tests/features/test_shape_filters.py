@@ -6,8 +6,8 @@ from pixlabel.features.shape_filters import (
     FILTER_COUNT,
     MARGIN,
     SQUARES,
-    _derivatives,
     _morphology,
+    derivatives,
     shape_filters,
 )
 
@@ -23,7 +23,7 @@ def test_derivatives_equal_finite_differences_and_eigenvalues():
     hessians = np.array([[filtered(curve), skew], [skew, filtered(curve.T)]]).transpose(2, 3, 0, 1)
     lower, upper = np.moveaxis(2 * np.linalg.eigvalsh(hessians), 2, 0)
     expected = np.hypot(filtered(slope), filtered(slope.T)), upper, lower
-    np.testing.assert_allclose(_derivatives(BAND), expected, atol=1e-4)
+    np.testing.assert_allclose(derivatives(BAND), expected, atol=1e-4)
 
 
 def test_top_hats_equal_scipys():

@@ -41,7 +41,7 @@ def test_the_prior_is_stretched_over_the_whole_image_whatever_the_window():
 def test_a_class_is_kept_if_it_matters_in_a_single_cell():
     values = np.tile(np.float32([0, -20, -20, -np.inf]), (5, 5, 1))
     values[4, 4, 2] = -3
-    assert infer(Fixed(values), None, {}, Window(0, 0, 5, 5)).classes.tolist() == [0, 2]
+    assert infer(Fixed(values), None, Codes((5, 5), None), Window(0, 0, 5, 5)).classes.tolist() == [0, 2]
 
 
 def test_tiles_change_neither_codes_nor_samples():

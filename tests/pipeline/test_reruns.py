@@ -96,13 +96,16 @@ EXPERIMENT_KEYS = [
     ({"survey", "train", "calibrate", "infer", "consistency", "metrics", "export"}, {"scribbles": True}),
     ({"survey"} | onward("features"), {"training_images": 3}),
     ({"export"}, {"dataset": "alias"}),
-    ({"label"}, {"label": "masks", "overlays": True, "probabilities": True}),
+    ({"survey", "label"}, {"label": "masks"}),
+    ({"label"}, {"overlays": True, "outlines": True, "probabilities": True}),
+    ({"objects"}, {"objects": True}),
 ]
 DATASET_KEYS = [
     ({"survey"}, {"images": "images/*.png", "masks": "masks/*.png", "group": ".*"}),
     ({"survey"}, {"field": "crop"}),
     ({"survey", "consistency", "metrics", "export"}, {"classes": ["red", "green", "blue"]}),
-    ({"survey"} | onward("train"), {"void": [2], "instances": True}),
+    ({"survey"} | onward("train"), {"void": [2]}),
+    ({"survey", "objects"} | onward("train"), {"instances": True}),
     ({"survey"} | onward("features"), {"split": {"train": 0.8}, "seed": 1, "channels": [2, 1, 0]}),
     ({"survey"} | onward("features"), {"axes": "YXC", "normalise": "once"}),
     (onward("features"), {"scale": 0.5}),
@@ -331,4 +334,4 @@ def test_only_steps_that_look_at_pixels_decode_images(keys, decoding, monkeypatc
     monkeypatch.setattr(images.OpenImage, "of", lambda *given: seen.add(task.step) or opening(*given))
     for task in pending(configuration(**keys)):
         finish([task])
-    assert seen == decoding
+    assert seen == decoding | {"report"}

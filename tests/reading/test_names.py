@@ -221,7 +221,7 @@ def test_groups_stay_together():
 
 
 def test_a_model_refuses_band_files_of_other_names():
-    files = {save(f"a_{band}.png", BANDS): f"a_{band}.png" for band in ("GFP", "hoechst")}
+    files = {f"a_{band}": save(f"a_{band}.png", BANDS) for band in ("GFP", "hoechst")}
     assert len(for_model(files, Reading(band_names=("gfp", "Hoechst")))["a"]) == 2
     with pytest.raises(InputError, match="has the bands GFP, hoechst, but the model learnt from dapi, gfp"):
         for_model(files, Reading(band_names=("dapi", "gfp")))

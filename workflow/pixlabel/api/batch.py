@@ -92,7 +92,10 @@ def _label_one(
             labels, expected = labelling.label(geometry.box)
             read = reader_of(labels)
         else:
-            folders = [stack.enter_context(folder.pieces_of(name)), *outputs.shared_pieces]
+            folders = [
+                stack.enter_context(folder.pieces_of(name)),
+                *(shared / digest(name) for shared in outputs.shared_pieces),
+            ]
             pieces = PieceFiles(labelling, folders, probabilities=outputs.probabilities)
             left = pieces.missing()
             done = len(pieces.pieces) - len(left)

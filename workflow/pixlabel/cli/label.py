@@ -13,6 +13,7 @@ from pixlabel.core.problems import counted
 from pixlabel.core.threads import using_threads
 from pixlabel.datasets.band_files import for_model
 from pixlabel.datasets.inventory import find_images
+from pixlabel.datasets.series import named_images
 from pixlabel.io.digests import digest, file_digest
 from pixlabel.io.sources import Source, files_of
 
@@ -29,7 +30,7 @@ def main(arguments: Namespace) -> int:
     files, model = find_images(arguments.paths), load(arguments.model)
     if arguments.channels or arguments.axes:
         model = model.reading_with(*_channels_and_axes(arguments))
-    images = for_model(files, model.reading)
+    images = for_model(named_images(files), model.reading)
     _refuse_to_overwrite_inputs(images, arguments.model, outputs)
     identity = digest([file_digest(arguments.model), model.reading.channels, model.reading.axes])
     with using_threads(arguments.cores):

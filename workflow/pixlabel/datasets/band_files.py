@@ -8,8 +8,7 @@ from contextlib import suppress
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import some
 from pixlabel.datasets.band_names import by_image, named_like, split_band
-from pixlabel.datasets.inventory import name_files, stem
-from pixlabel.datasets.series import as_images
+from pixlabel.datasets.inventory import stem
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.rasters.opening import on_one_ground, open_raster
 from pixlabel.io.reading import Reading
@@ -45,18 +44,14 @@ def _plain(bands: Iterable[str]) -> list[str]:
     return [re.sub(r"^\D*0*(?=\d)", "", band.lower()) for band in bands]
 
 
-def for_model(files: Mapping[str, str], reading: Reading) -> dict[str, Source]:
-    """Name → source, from what `find_files` gives."""
-    images, series = as_images(files)
-    joined = _joined(name_files(images), reading)
-    return {
-        name: series.get(source, source) if isinstance(source, str) else source
-        for name, source in joined.items()
-    }
+def for_model(images: Mapping[str, str | BandFiles], reading: Reading) -> dict[str, Source]:
+    """Name → source, with band files joined where the model needs more bands than one."""
+    series = {name: files for name, files in images.items() if isinstance(files, BandFiles)}
+    files = {name: file for name, file in images.items() if isinstance(file, str)}
+    return dict(sorted({**series, **_joined(files, reading)}.items()))
 
 
 def _joined(images: Mapping[str, str], reading: Reading) -> dict[str, Source]:
-    """With band files joined where the model needs more bands than one."""
     wanted = len(reading.band_names) or reading.bands_in_file or reading.bands or 1
     names = {path: name for name, path in images.items()}
     joined: dict[str, Source] = {}
@@ -86,4 +81,4 @@ def _joined(images: Mapping[str, str], reading: Reading) -> dict[str, Source]:
     ]
     if strays:
         log.warning("Passed over, as no band of an image: %s.", some(strays))
-    return dict(sorted((joined | {name: path for path, name in names.items() if path not in strays}).items()))
+    return joined | {name: path for path, name in names.items() if path not in strays}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pixlabel.core.errors import InputError
-from pixlabel.datasets.inventory import find_images
+from pixlabel.datasets.inventory import find_images, name_files
 from pixlabel.io.decoding import decoding
 from pixlabel.io.formats import MICROSCOPES, is_dicom, is_zarr, split_member
 from pixlabel.io.sources import BandFiles, Source
@@ -43,14 +43,19 @@ def as_images(files: Mapping[str, str]) -> Found:
     return Found(images, series)
 
 
+def named_images(files: Mapping[str, str]) -> dict[str, str | BandFiles]:
+    images, series = as_images(files)
+    return {name: series.get(path, path) for name, path in name_files(images).items()}
+
+
 def one_image(source: Source) -> Source:
     """A folder stands for the DICOM series in it."""
     if not isinstance(source, str) or not os.path.isdir(source) or is_zarr(source):
         return source
-    images, series = as_images(find_images([source]))
-    if len(images) != 1 or not series:
+    first, *others = named_images(find_images([source])).values()
+    if others or not isinstance(first, BandFiles):
         raise InputError(f"{source} is a folder, and not one DICOM series. Label its images one by one.")
-    return next(iter(series.values()))
+    return first
 
 
 def _members(path: str) -> list[str]:

@@ -30,6 +30,7 @@ from pixlabel.datasets.notes import skipped_shapes
 from pixlabel.datasets.pairing import Pairing, pair_files
 from pixlabel.datasets.shared_folders import find_masks, without_twins
 from pixlabel.datasets.truth import object_numbers
+from pixlabel.evaluate.metrics import Tally, confusion
 from pixlabel.evaluate.objects.matching import matches
 from pixlabel.io.label_files import read_label_values, read_labels
 from pixlabel.io.own_folders import AREAS, is_areas_table
@@ -38,6 +39,15 @@ from pixlabel.learn.rims import OBJECT
 log = logging.getLogger(__name__)
 KEPT_PIXELS = 30_000_000  # pairs beyond these are read again, so that memory stays bounded
 _OURS = "class:"  # marks the names in our own files, since a class may be called `#808000`
+
+
+def tally_of_folders(*sides: Any, instances: bool = False) -> tuple[tuple[str, ...], Tally]:
+    """With the arguments of `paired_masks`."""
+    classes, pairs = paired_masks(*sides, instances=instances)
+    matrices = (
+        (name, confusion(truth, found, len(classes)), *objects) for name, found, truth, *objects in pairs
+    )
+    return classes, Tally.of(matrices, len(classes))
 
 
 def paired_masks(

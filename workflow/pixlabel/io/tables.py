@@ -11,6 +11,7 @@ from pixlabel.io.escaping import spreadsheet_text
 
 def join_tables(tables: Iterable[Path], destination: Path, names: Iterable[str] | None = None) -> Path:
     """Each starts with the same header. `names` fill a first column that each table left empty."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
     with destination.open("wb") as joined:
         for table, name in zip(tables, names or repeat(""), strict=False):
             with table.open("rb") as file:

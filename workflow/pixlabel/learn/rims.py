@@ -6,7 +6,7 @@ from pixlabel.core.grid import Array
 
 OBJECT, RIM = 1, 2  # the labels of an object's core and of its rim, on a ground of 0
 RIM_SHARE = 0.3  # of the way from an object's outline to its deepest point
-SMALLEST_CORE, SMALLEST_OBJECT = 0.03, 0.1  # of a usual object's pixels
+SMALLEST_CORE, SMALLEST_OBJECT = 0.06, 0.1  # of a usual object's pixels
 
 
 def rims_of(numbers: Array) -> Array:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pixlabel.config.project import Project, parse
+from pixlabel.config.project import parse
 from pixlabel.pipeline.index import JOB
 from pixlabel.pipeline.planning.lock import lock_folder
 from pixlabel.pipeline.planning.plan import Plan
@@ -19,21 +19,16 @@ def build(config: Mapping[str, Any], threads: int) -> None:
     """As `snakemake` would, in the current folder."""
     lock = lock_folder()
     try:
-        run_tasks(due_after_surveys(parse(config), threads), threads)
+        run_tasks(due_after_survey(Plan(parse(config)), threads), threads)
     finally:
         lock.release()
 
 
-def due_after_surveys(project: Project, threads: int, **options: Any) -> list[Task]:
-    done: set[str] = set()
-
-    def survey(task: Task) -> None:
-        due = [each for each in plan.jobs.due([task]) if each.key not in done]
-        run_tasks(due, threads)
-        done.update(each.key for each in due)
-
-    plan = Plan(project, survey, **options)
+def due_after_survey(plan: Plan, threads: int) -> list[Task]:
     plan.check([OWN])
+    surveys = plan.jobs.due(plan.surveys([OWN]))
+    run_tasks(surveys, threads)
+    done = {task.key for task in surveys}
     return [task for task in plan.jobs.due(plan.publications([OWN]).values()) if task.key not in done]
 
 

@@ -25,7 +25,7 @@ from pixlabel.io.decoding import (
     upright,
 )
 from pixlabel.io.formats import NIFTI, THROUGH_GDAL, is_zarr, placing_files, why_unread
-from pixlabel.io.geometry import Geometry
+from pixlabel.io.geometry import Geometry, Stack
 from pixlabel.io.label_files import read_label_values
 from pixlabel.io.rasters.arrays import array_raster, matlab_array
 from pixlabel.io.rasters.opening import file_raster
@@ -81,7 +81,10 @@ def mask_in_memory(source: InMemory, image: Geometry | None = None) -> Mask:
 def _from_own_axes(array: Array, image: Geometry | None) -> Mask:
     """An array for a stack has its image's axes, without the bands."""
     whole = whole_of(image)
-    if not (whole and len(axes := whole.stack.axes) == array.ndim and (axes != "YX" or whole is not image)):
+    stack = whole.stored.stack if whole else Stack()
+    longer = "".join(axis for axis in stack.axes if stack.leading.get(axis) != 1)
+    axes = next((axes for axes in (stack.axes, longer) if len(axes) == array.ndim), None)
+    if axes is None or (axes == "YX" and whole is image):
         return _from_array(array)
     numbers = array.view(np.uint8) if array.dtype == bool else array
     return _from_raster(on_planes(lambda _: array_raster(numbers, axes), image))

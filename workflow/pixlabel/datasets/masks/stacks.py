@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pixlabel.core.errors import InputError
-from pixlabel.io.geometry import Geometry, Turn
+from pixlabel.io.geometry import Geometry, Stack, Turn
 from pixlabel.io.rasters.raster import Raster
 
 
@@ -18,7 +18,7 @@ def on_planes(opened: Callable[[str | None], Raster], image: Geometry | None) ->
     whole, raster = whole_of(image), opened(None)
     planes = whole.stack.planes if whole else 1
     if raster.pages or (planes > 1 and raster.geometry.stack.planes == 1 and raster.bands == planes):
-        raster = opened(_axes_of(whole, raster))
+        raster = _as_planes(raster, opened, whole)
     if whole and whole.turn != raster.geometry.turn:
         raster = _turned_like(raster, whole)
     if image and image.part_of and whole and _share_a_grid(raster.geometry, whole):
@@ -26,11 +26,14 @@ def on_planes(opened: Callable[[str | None], Raster], image: Geometry | None) ->
     return raster
 
 
-def _axes_of(image: Geometry | None, mask: Raster) -> str:
-    if not image or image.stack.planes == 1:
-        return "XYZT" if mask.geometry.header else "ZYX"
-    return (
-        "".join(image.stack.leading) + "YX" if image.header and not mask.geometry.header else image.stack.axes
+def _as_planes(mask: Raster, opened: Callable[[str], Raster], image: Geometry | None) -> Raster:
+    if mask.geometry.header:
+        return opened("XYZT")
+    stack = image.stored.stack if image else Stack()
+    if not (image and image.header) and stack.axes not in ("YX", "ZYX", "TYX", "TZYX"):
+        return opened(stack.axes)
+    return mask.with_bands_as_planes(
+        stack if stack.planes == mask.bands else Stack(slices=mask.bands, axes="ZYX")
     )
 
 

@@ -20,6 +20,8 @@ from pixlabel.io.decoding import check_size
 from pixlabel.io.rasters.planes import from_planes
 from pixlabel.io.rasters.raster import Raster, as_slice
 
+ZSTD, ZSTD_WITH_HEADER = 5, 6  # kinds of compression in CZI
+
 Images = dict[str, Callable[[], Raster]]
 
 
@@ -76,7 +78,7 @@ def _nd2(path: str) -> tuple[Any, Images]:
                 int(np.ravel_multi_index(indices or [0], [sizes[axis] for axis in loops] or 1))
             )
             plane = frame.reshape(-1, sizes["Y"], sizes["X"], sizes.get("S", 1))[place.get("C", 0)]
-            into[...] = plane[window.slices()][..., ::-1][..., as_slice(samples)]  # colour is stored as BGR
+            into[...] = plane[window.slices()][..., as_slice(samples)]
 
         found = _raster({axis: size for axis, size in sizes.items() if axis != "P"}, file.dtype, read)
         calibrated = (
@@ -141,7 +143,7 @@ def _czi_scene(file: Any, entries: list[Any]) -> Raster:
     def read(place: dict[str, int], window: Window, samples: list[int], into: Array) -> None:
         for tile, entry in tiles[tuple(place.values())]:
             if min((shared := tile.overlap(window)).shape) > 0:
-                values = entry.data_segment().data().reshape(*tile.shape, -1)[shared.within(tile).slices()]
+                values = _czi_tile(entry).reshape(*tile.shape, -1)[shared.within(tile).slices()]
                 into[shared.within(window).slices()] = values[..., as_slice(samples)]
 
     stated = dict(re.findall(r'<Distance Id="(\w)">\s*<Value>([^<]*)<', file.metadata() or ""))
@@ -150,3 +152,17 @@ def _czi_scene(file: Any, entries: list[Any]) -> Raster:
     return _raster(sizes, file.dtype, read).measured(
         apart, down, across, in_seconds(increment and increment[1], "s")
     )
+
+
+def _czi_tile(entry: Any) -> Array:
+    """czifile knows no Zstandard, which ZEN now uses by default."""
+    if entry.compression not in (ZSTD, ZSTD_WITH_HEADER):
+        return np.asarray(entry.data_segment().data())
+    from imagecodecs import zstd_decode
+
+    stored = entry.data_segment().data(raw=True)
+    header = stored[: stored[0]] if entry.compression == ZSTD_WITH_HEADER else b""
+    content = np.frombuffer(zstd_decode(stored[len(header) :]), np.uint8)
+    if header == b"\3\1\1":  # all low bytes come before all high ones
+        content = content.reshape(2, -1).T.ravel()
+    return content.view(np.dtype(entry.dtype).base).reshape(entry.shape)[..., ::-1]  # colour is BGR

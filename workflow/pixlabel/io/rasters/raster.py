@@ -88,6 +88,12 @@ class Raster:
 
         return self if turn == Turn() else replace(self, geometry=in_bands(())[0], read=read)
 
+    def with_bands_as_planes(self, stack: Stack) -> "Raster":
+        def read(box: Box, _: Sequence[int]) -> Patch:
+            return Patch(np.concatenate([self.read(Box.flat(box.window), [at]).values for at in box.planes]))
+
+        return Raster(replace(self.geometry, stack=stack), 1, self.dtype, read, palette=self.palette)
+
     def with_planes_as_bands(self) -> "Raster":
         def read(box: Box, bands: Sequence[int]) -> Patch:
             places = (divmod(band, self.bands) for band in bands)

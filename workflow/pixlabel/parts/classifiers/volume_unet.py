@@ -22,7 +22,7 @@ from pixlabel.parts.classifiers.unet_torch import Labelling, effort_of, labeller
 if TYPE_CHECKING:
     from pixlabel.config.methods.unet import UnetSettings
 
-FEWEST_STEPS, MOST_STEPS, PASSES = 100, 1700, 80  # at an effort of one; and passes over the labelled voxels
+FEWEST_STEPS, MOST_STEPS, PASSES = 100, 1750, 80  # at an effort of one; and passes over the labelled voxels
 EXAMINED = 32  # slabs, for the layout
 MARGIN = 2  # cells of the coarsest level. What lies further away hardly counts. Model files rely on it.
 SAME_ASPECT = 1.1
@@ -33,6 +33,9 @@ class VolumeUnet:
     weights: UnetWeights
     bands: Standardiser
     aspect: float  # how many pixels apart its slices lie. Other volumes are resampled to that.
+    mirrors: (
+        bool  # whether it learnt from mirror images, and so gives the mean of a volume's and its mirror's
+    )
     stride: ClassVar[int] = 1
     block: ClassVar[tuple[int, int]] = 64, 128
 
@@ -60,7 +63,12 @@ class VolumeUnet:
         pupil = learner(UnetWeights.initial(len(bands.mean), training.class_count, 0, pooling, seed))
         passes = PASSES * class_pixels.sum() / (layout.batch * layout.slices * layout.patch**2)
         steps = FEWEST_STEPS + round(effort_of(settings) * min(MOST_STEPS, passes))
-        return cls(taught(pupil, VolumePatches(scenes, layout, 1), steps, seed, training), bands, aspect)
+        return cls(
+            taught(pupil, VolumePatches(scenes, layout, 1), steps, seed, training),
+            bands,
+            aspect,
+            layout.mirrors,
+        )
 
     def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         return self
@@ -81,9 +89,11 @@ class VolumeUnet:
         region = slab.window.grown(MARGIN * cell, shape, cell)
         bands = self.bands.of_bands(_resampled(volume, range(first, last), stretch, region))
         padding = [(0, 0), *((0, -side % cell) for side in region.shape), (0, 0)]
-        logits = self._labeller(np.pad(bands, padding, "symmetric"), None)[
-            :, *slab.window.within(region).slices()
-        ]
+        padded = np.pad(bands, padding, "symmetric")
+        logits = self._labeller(padded, None)
+        if self.mirrors:
+            logits = (logits + self._labeller(padded[:, :, ::-1].copy(), None)[:, :, ::-1]) / 2
+        logits = logits[:, *slab.window.within(region).slices()]
         return _between(logits, (places - first).clip(0, len(logits) - 1)) + self.weights.unseen
 
     @cached_property

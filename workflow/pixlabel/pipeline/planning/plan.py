@@ -1,7 +1,7 @@
 """All the tasks that a configuration's targets need."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from pixlabel.config.experiment import Experiment
 from pixlabel.config.methods.auto import Profile
@@ -10,13 +10,12 @@ from pixlabel.config.project import Project
 from pixlabel.config.validation import BAD_KEYS, suggestion
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems
-from pixlabel.datasets.inventory import find_images
 from pixlabel.pipeline.planning import outputs
 from pixlabel.pipeline.planning.cache import Cache
 from pixlabel.pipeline.planning.dataset import Source, Surveyed
 from pixlabel.pipeline.planning.flow import Flow, weights
 from pixlabel.pipeline.planning.job_files import JobFiles
-from pixlabel.pipeline.planning.new_images import label_new
+from pixlabel.pipeline.planning.new_images import NewImages
 from pixlabel.pipeline.planning.targets import OWN, study_project
 from pixlabel.pipeline.planning.tasks import Task
 
@@ -27,12 +26,12 @@ class Plan:
     def __init__(
         self,
         project: Project,
-        await_survey: Callable[[Task], object] = lambda task: None,
+        await_survey: Callable[[str], object] = lambda key: None,
         *,
         read_only: bool = False,
         is_forced: Callable[[Task], bool] = lambda task: False,
     ) -> None:
-        """`await_survey(task)` returns once that survey has run. Snakemake's checkpoint raises before."""
+        """`await_survey(key)` raises until that survey has run: it is Snakemake's checkpoint."""
         self.project = project
         self.cache = Cache(project.cache, read_only)
         self.jobs = JobFiles(read_only, is_forced)
@@ -40,9 +39,9 @@ class Plan:
         self._flows: dict[tuple[str, str], Flow] = {}
         self.experiments = cache(self._experiments)
         self._publications = cache(self._plan_publications)
-        self.new_images = cache(lambda sources: find_images(sources) if sources else {})
+        self._new_images = cache(partial(NewImages.of, self.cache))
 
-    def check(self, targets: Iterable[str]) -> None:
+    def check(self, targets: Sequence[str]) -> None:
         """Look at every input now, so that problems come together and before any job."""
         pairs = self._pairs(targets)
         first_of_name = {experiment.name: experiment for _, experiment in pairs}
@@ -52,17 +51,20 @@ class Plan:
                     f"experiments.{experiment.name}: a built-in target uses this name. Choose another."
                 )
         inputs = [*{source.name: source.files for source, _ in pairs}.values()]
-        inputs += [list(self.new_images(experiment.keys.label)) for _, experiment in pairs]
+        inputs += [new.files for pair in pairs for new in self._new(*pair)]
         folders = [outputs.RESULTS / experiment.name for _, experiment in pairs]
         outputs.refuse_inputs_below(folders, (file for files in inputs for file in files))
-        self.jobs.prepare(self.survey(*pair) for pair in pairs)
+        self.jobs.prepare(self.surveys(targets))
         self.cache.tag()
 
     def survey(self, source: Source, experiment: Experiment) -> Task:
         return source.survey(experiment.keys, self.project.configuration.shards)
 
     def surveys(self, targets: Iterable[str]) -> list[Task]:
-        return [self.survey(*pair) for pair in self._pairs(targets)]
+        pairs = self._pairs(targets)
+        return [self.survey(*pair) for pair in pairs] + [
+            new.survey for pair in pairs for new in self._new(*pair)
+        ]
 
     def downloads(self, targets: Iterable[str]) -> list[Task]:
         pairs = self._pairs(targets)
@@ -76,7 +78,7 @@ class Plan:
         flows: dict[str, Flow] = {}
         for source, experiment in self._pairs(targets):
             survey = self.survey(source, experiment)
-            self._surveyed(survey)
+            self._await_survey(survey.key)
             if (key := (survey.key, experiment.name)) not in self._flows:
                 dataset = Surveyed.of(source, survey)
                 self._flows[key] = Flow(self.cache, experiment.suited_to(dataset.profile), dataset)
@@ -102,20 +104,22 @@ class Plan:
             if name != OWN
         }
         tasks = [
-            *(
-                outputs.publish_experiment(
-                    flow, label_new(flow, self.new_images(flow.experiment.keys.label), self._surveyed)
-                )
-                for flow in flows
-            ),
+            *(outputs.publish_experiment(flow, self._labelling_new(flow)) for flow in flows),
             *(outputs.publish_files(name, task) for name, task in studies.items()),
             outputs.publish_files("report", outputs.report(self.cache.folder, flows, list(studies.values()))),
         ]
         return {task.folder.name: task for task in tasks}
 
-    def _surveyed(self, task: Task) -> None:
-        self.jobs.prepare([task])
-        self._await_survey(task)
+    def _new(self, source: Source, experiment: Experiment) -> list[NewImages]:
+        return (
+            [self._new_images(experiment.keys.label, source.settings.axes)] if experiment.keys.label else []
+        )
+
+    def _labelling_new(self, flow: Flow) -> list[Task]:
+        for new in self._new(flow.dataset.source, flow.experiment):
+            self._await_survey(new.survey.key)
+            return list(new.tasks(flow))
+        return []
 
     def _pairs(self, targets: Iterable[str]) -> list[Pair]:
         return [pair for target in targets for pair in self.experiments(target)]
@@ -124,12 +128,14 @@ class Plan:
         project = self.project if target == OWN else study_project(target)
         if not project.experiments:
             raise InputError("experiments: the configuration has none. config.yaml shows how to add one.")
-        problems, sources = Problems(), {}
-        for experiment in project.experiments:
-            with problems.gathering(BAD_KEYS):
-                self.new_images(experiment.keys.label)
+        problems, sources = Problems(), dict[str, Source]()
         for name in dict.fromkeys(experiment.keys.dataset for experiment in project.experiments):
             with problems.gathering(BAD_KEYS):
                 sources[name] = Source.of(self.cache, name, project.datasets[name])
+        for experiment in project.experiments:
+            with problems.gathering(BAD_KEYS):
+                source = sources.get(experiment.keys.dataset)
+                if experiment.keys.label:
+                    self._new_images(experiment.keys.label, source.settings.axes if source else None)
         problems.raise_if_any()
         return [(sources[experiment.keys.dataset], experiment) for experiment in project.experiments]

@@ -157,12 +157,7 @@ class Run:
         starts_jobs = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
         self._lock = lock_folder() if starts_jobs else None
         workflow.iocache.deactivate()  # or Snakemake would remember files as they were before we planned
-        plan = Plan(
-            self.project,
-            lambda task: self._await_survey(task.key),
-            read_only=not starts_jobs,
-            is_forced=self._is_forced,
-        )
+        plan = Plan(self.project, self._await_survey, read_only=not starts_jobs, is_forced=self._is_forced)
         plan.check(self._targets)
         return plan
 

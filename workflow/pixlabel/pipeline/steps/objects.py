@@ -11,12 +11,12 @@ from pixlabel.io.bands import Bands
 from pixlabel.io.label_files import open_labels
 from pixlabel.io.own_folders import OBJECTS
 from pixlabel.io.reading import Reading
-from pixlabel.io.sources import Source, stored_source
+from pixlabel.io.sources import Source
 from pixlabel.io.tables import join_tables
 from pixlabel.pipeline import manifest
 from pixlabel.pipeline.index import pool_of
 from pixlabel.pipeline.steps.arguments import Json
-from pixlabel.pipeline.steps.images import as_images
+from pixlabel.pipeline.steps.images import as_images, as_new_images
 from pixlabel.pipeline.steps.job import Job
 from pixlabel.pipeline.steps.pool import fill_pool
 
@@ -37,7 +37,12 @@ def held_out(
 def new(
     job: Job, images: dict[str, Any], labels: str, reading: Json, classes: list[str], object_pixels: float
 ) -> None:
-    labelled, outputs = Outputs(Path(labels)), Outputs(job.folder / "new")
+    labelled, outputs, read_as = (
+        Outputs(Path(labels)),
+        Outputs(job.folder / "new"),
+        manifest.as_reading(reading),
+    )
+    sources = as_new_images(images, read_as)
 
     def write(name: str) -> Path:
         (file,) = labelled.existing("rims" if object_pixels else "labels", name)
@@ -45,15 +50,15 @@ def new(
         _write(
             *files,
             name,
-            stored_source(images[name]),
+            sources[name],
             file,
-            manifest.as_reading(reading),
+            read_as,
             classes,
             object_pixels,
         )
         return files[1]
 
-    join_tables(map(write, sorted(images)), outputs.folder / OBJECTS)
+    join_tables(map(write, sources), outputs.folder / OBJECTS)
 
 
 def _write(
