@@ -1,5 +1,6 @@
 """The docs and the project's own files say what the code does."""
 
+import math
 import os
 import re
 import runpy
@@ -46,6 +47,12 @@ def test_the_page_on_maps_runs_as_it_stands(tmp_path):
     areas = pd.read_csv(tmp_path / "mapped/areas.csv").set_index("class").area
     assert areas.to_dict() == pytest.approx({"crops": 200, "forest": 200, "water": 181}, rel=0.03)
     assert [path.name for path in tmp_path.glob("mapped/[!.]*/*")] == ["scene.tif"] * 2
+
+
+def test_the_page_on_volumes_runs_as_it_stands(tmp_path):
+    follow("docs/volumes.md", tmp_path)
+    objects = pd.read_csv(tmp_path / "labelled/objects.csv")
+    assert objects.volume.tolist() == pytest.approx([4 / 3 * math.pi * 4.5**3] * 18, rel=0.15)
 
 
 def test_the_tutorial_runs_as_it_stands(tmp_path):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from pixlabel.features.depth_filters import DEPTH_FILTER_COUNT, depth_filters, depth_weights
 from pixlabel.features.shape_filters import (
     FILTER_COUNT,
     MARGIN,
@@ -43,3 +44,15 @@ def test_filters_turn_with_the_image(change):
 def test_no_filter_looks_beyond_the_margin():
     whole, part = np.array(list(shape_filters(BAND))), np.array(list(shape_filters(BAND[:, 40:].copy())))
     np.testing.assert_allclose(part[:, :, MARGIN:], whole[:, :, 40 + MARGIN :], atol=1e-3)
+
+
+@pytest.mark.parametrize("aspect", [0.5, 1, 6])
+def test_filters_across_slices_are_gaussians_of_one_real_size(aspect):
+    weights = depth_weights(aspect)
+    slices = np.random.default_rng(0).normal(size=(weights.shape[2], 40, 44)).astype(np.float32)
+    planes = np.array(list(depth_filters(slices, weights)))
+    expected = ndimage.gaussian_filter(slices, (max(2.4 / aspect, 1), 2.4, 2.4))[len(slices) // 2]
+    np.testing.assert_allclose(planes[8], expected, atol=0.004)
+    np.testing.assert_allclose(list(depth_filters(slices[::-1], weights)), planes, atol=1e-5)
+    level = np.array(list(depth_filters(slices[[0] * len(slices)], weights)))
+    assert len(planes) == DEPTH_FILTER_COUNT and np.abs(level[5:8]).max() < 1e-5

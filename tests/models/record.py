@@ -20,7 +20,8 @@ import tifffile
 import torch
 import transformers
 from PIL import Image
-from scenes import deep, picture, scene, spectra
+from scenes import deep, picture, scene, spectra, volume
+from skimage.measure import label
 
 import pixlabel
 
@@ -61,8 +62,10 @@ EXPERIMENTS = {
         "prior": "none",
     },
 }
-NAMES = sys.argv[1:] or [*EXPERIMENTS, "blend"]
+IN_PROCESS = ("blend", "quick_volume", "unet_volume", "sparse_unet_volume", "objects")
+NAMES = sys.argv[1:] or [*EXPERIMENTS, *IN_PROCESS]
 CHOSEN = [name for name in NAMES if name in EXPERIMENTS]
+CLASSES = {str(value): value for value in range(10, 60, 10)}
 EVERY = 11  # pixels between the recorded probabilities
 
 
@@ -84,16 +87,18 @@ def write_inputs():
     Path("config.yaml").write_text(json.dumps({"datasets": DATASETS, "experiments": experiments}))
 
 
-def train_blend():
-    """In this process, so that its U-Net can be narrow, and in float32 on every processor."""
-    keys = {
-        "blend": {"quick": 1, "unet_tokens": 3},
-        "backbone": "backbone",
-        "precision": "float32",
-        "effort": 0.2,
-    }
-    with patch("pixlabel.learn.unet.weights.WIDTHS", (8,) * 5):
-        pixlabel.train("images", "masks", **keys).save("results/blend/model.h5")
+def trained_here(name):
+    """In this process, so that a U-Net can be narrow, and in float32 on every processor."""
+    if name == "blend":
+        keys = {"blend": {"quick": 1, "unet_tokens": 3}, "backbone": "backbone", "precision": "float32"}
+        return pixlabel.train("images", "masks", effort=0.2, **keys)
+    if name == "objects":
+        image, labels = scene(0)
+        return pixlabel.train([image], [label(labels % 3)], "quick", instances=True)
+    image, labels = volume(0)
+    masks = np.where(np.arange(10) % 4 * name.startswith("sparse"), 0, 10 * labels + 10)
+    method = "unet" if "unet" in name else "quick"
+    return pixlabel.train([image], [masks], method, void=[0], axes="YXZ", classes=CLASSES)
 
 
 def record(name, folder):
@@ -101,7 +106,10 @@ def record(name, folder):
     model, image = pixlabel.load(path), picture(name)
     (folder / f"{name}.h5.xz").write_bytes(lzma.compress(path.read_bytes()))
     probabilities = model.probabilities(image)[::EVERY, ::EVERY]
-    np.savez_compressed(folder / f"{name}.npz", labels=model.label(image), probabilities=probabilities)
+    objects = {"objects": model.objects(image)} if model.object_pixels else {}
+    np.savez_compressed(
+        folder / f"{name}.npz", labels=model.label(image), probabilities=probabilities, **objects
+    )
 
 
 with (
@@ -112,8 +120,9 @@ with (
     write_inputs()
     command = [sys.executable, "-m", "pixlabel"]
     subprocess.run([*command, "run", "--cores", "all"], check=True)
-    if "blend" in NAMES:
-        train_blend()
+    with patch("pixlabel.learn.unet.weights.WIDTHS", dict.fromkeys((2, 3), (8,) * 5)):
+        for name in set(NAMES) & set(IN_PROCESS):
+            trained_here(name).save(f"results/{name}/model.h5")
     first = f"results/{CHOSEN[0]}/model.h5"
     with h5py.File(first) as file:
         folder = HERE / f"format{file.attrs['format_version']}"

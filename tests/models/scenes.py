@@ -44,7 +44,17 @@ def spectra(image):
     return (image @ np.array([bands, 20 - bands, bands % 5]) + grain).astype(np.int16)
 
 
+def volume(seed, shape=(72, 96), slices=10):
+    """Rows, columns and slices of a grey scene that drifts, and their labels."""
+    image, labels = scene(seed, (shape[0] + slices, shape[1]))
+    grain = [noise(seed + index, *np.indices(shape), 40) for index in range(slices)]
+    planes = [image[index:][: shape[0], :, 1] + grain[index] for index in range(slices)]
+    return np.dstack(planes).astype(np.uint16), np.dstack([labels[at:][: shape[0]] for at in range(slices)])
+
+
 def picture(model):
     """The scene of several tiles, in the form that this model takes."""
+    if model.endswith("volume"):
+        return volume(99, (44, 150))[0]
     image = scene(99, SEVERAL_TILES)[0]
     return deep(image) if model.endswith("deep") else spectra(image) if model.endswith("spectra") else image

@@ -14,6 +14,7 @@ import pytest
 from models.scenes import picture
 from pixlabel.api.model import FORMAT_VERSION, load
 from pixlabel.datasets.masks.legend import Legend
+from pixlabel.evaluate.objects.matching import matches
 from pixlabel.io.label_files import read_label_values
 
 HERE = Path(__file__).parent
@@ -29,7 +30,7 @@ def float32(monkeypatch):
 
 @cache
 def released(name):
-    if name.endswith(("dinov2", "blend")):
+    if name.endswith(("dinov2", "blend", "unet_volume")):
         pytest.importorskip("torch")
     with TemporaryDirectory() as folder:
         Path(folder, "model.h5").write_bytes(lzma.decompress((HERE / f"{name}.h5.xz").read_bytes()))
@@ -40,7 +41,7 @@ def scores_as_recorded(name, model):
     """Another processor rounds otherwise, and a few descriptors then fall to another word."""
     with np.load(HERE / f"{name}.npz") as recorded:
         then, now = recorded["probabilities"], model.probabilities(picture(name))[::EVERY, ::EVERY]
-    moved = np.abs(np.log(now + 1e-3) - np.log(then + 1e-3)).max(axis=2) > 0.02
+    moved = np.abs(np.log(now + 1e-3) - np.log(then + 1e-3)).max(axis=-1) > 0.02
     return moved.mean() < 0.005
 
 
@@ -51,10 +52,15 @@ def test_every_format_has_its_files():
 @pytest.mark.parametrize("name", RELEASED)
 def test_a_released_model_gives_its_scores_and_labels(name):
     model = released(name)
-    assert model.classes == ["10", "20", "30", "40", "50"]
+    assert model.classes == (
+        ["background", "object"] if "objects" in name else ["10", "20", "30", "40", "50"]
+    )
     assert scores_as_recorded(name, model)
     with np.load(HERE / f"{name}.npz") as recorded:
         assert (model.label(picture(name)) == recorded["labels"]).mean() > 0.9995
+        if "objects" in recorded:
+            true = recorded["objects"]
+            assert matches(true, model.objects(picture(name)), true >= 0)[2] > 0.98 * true.max()
 
 
 @pytest.mark.parametrize("name", RELEASED)
@@ -151,6 +157,9 @@ CONSTANTS = {
     },
     "parts.classifiers.patch_network": {"FLOOR": 1e-4},
     "parts.classifiers.unet": {"MARGIN": 64},
+    "parts.classifiers.volume_unet": {"MARGIN": 2, "SAME_ASPECT": 1.1},
+    "features.depth_filters": {"SIGMAS": (1.0, 2.4), "NARROWEST": (0.6, 1.0), "MOST_REACH": 12},
+    "learn.rims": {"SMALLEST_CORE": 0.06, "SMALLEST_OBJECT": 0.1},
     "parts.classifiers.forest": {"LARGEST_SIGMA": 16},
     "parts.encoders.residuals": {"FINEST": 4},
     "parts.priors.scene_prior": {"CELLS_READ": 20_000},

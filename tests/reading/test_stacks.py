@@ -188,7 +188,9 @@ def test_single_labelled_slices_leave_the_empty_ones_out():
     assert [bool((plane == VOID).all()) for plane in truths(found)["a"].reshape(5, -1)] == [0, 1, 1, 0, 1]
     assert any("count as not labelled" in note for note in found.notes)
     save("masks/a.npy", LABELS * (np.arange(5) < 2)[:, None, None])
-    assert VOID not in truths(run(axes="ZYX"))["a"]
+    assert VOID not in truths(run(axes="ZYX"))["a"]  # a compact object may end so
+    save("masks/a.npy", (VOLUME[0] > 3000) * (np.arange(5) < 3)[:, None, None])
+    assert (truths(run(axes="ZYX"))["a"] == VOID).mean() == 2 / 5
 
 
 @pytest.mark.parametrize("every", [1, 4, 8])

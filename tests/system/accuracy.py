@@ -1,11 +1,18 @@
 """Floors under the accuracy on real data, a little below the figures in docs/results.md."""
 
 import json
+from itertools import product
+from pathlib import Path
 
+import nibabel
+import numpy as np
 import pytest
 import rasterio
+import tifffile
 
+import pixlabel as library
 from pixlabel.config.builtin import data_folder
+from pixlabel.evaluate.objects.matching import matches, object_scores
 from pixlabel.pipeline.planning.targets import study_datasets
 from support import pixlabel, write_configuration
 
@@ -31,6 +38,63 @@ def test_the_default_method_on_retinal_vessels(tmp_path):
     pixlabel(tmp_path, "train", train / "images", train / "masks", "--void", "255", "-o", "model.h5")
     pixlabel(tmp_path, "label", "model.h5", test / "images", "-o", "out")
     assert json.loads(pixlabel(tmp_path, "score", "out", test / "masks", "--json").stdout)["mean_iou"] > 0.82
+
+
+def test_the_hippocampus_from_ten_scans_as_they_lie(tmp_path):
+    scans = {
+        "images": str(data_folder() / "hippocampus/images"),
+        "masks": str(data_folder() / "hippocampus/labels"),
+    }
+    experiment = {"dataset": "scans", "training_images": 10, "effort": 0.5}
+    dataset = scans | {"split": {"train": 0.9, "validation": 0, "test": 0.1}}
+    write_configuration(tmp_path, {"datasets": {"scans": dataset}, "experiments": {"one": experiment}})
+    pixlabel(tmp_path, "run", "--cores", "all")
+    by_class = json.loads((tmp_path / "results/one/metrics.json").read_text())["per_class"]
+    assert by_class["1"]["dice"] + by_class["2"]["dice"] > 2 * 0.83
+    for path in (tmp_path / "results/one/labels").iterdir():
+        ours, scan = nibabel.load(path), nibabel.load(Path(scans["images"], path.name))
+        assert ours.shape == scan.shape and np.array_equal(ours.affine, scan.affine)
+
+
+def test_nuclei_that_touch_are_parted():
+    image, mask = (
+        tifffile.imread(data_folder() / f"microscopy/nuclei/{kind}2d.tif") for kind in ("img", "mask")
+    )
+    found = library.train([image[:256]], [mask[:256]], "unet", instances=True).objects(image[256:])
+    assert object_scores(matches(mask[256:], found, found >= 0)[None])["f1"] > 0.85
+
+
+def test_every_imagej_file_comes_back_with_its_axes_and_its_pixel_size(tmp_path):
+    folder = data_folder() / "microscopy/imagej"
+    image, mask = (folder / f"xyc_16bit__nup_nuclei{rest}.tif" for rest in ("", "__xy_8bit_labels__nuclei"))
+    pixlabel(
+        tmp_path,
+        "train",
+        image,
+        mask,
+        "--instances",
+        "--channels",
+        "1",
+        "--method",
+        "quick",
+        "-o",
+        "model.h5",
+    )
+    pixlabel(
+        tmp_path, "label", "model.h5", folder, "--channels", "0", "--format", "tif", "--objects", "-o", "out"
+    )
+    for path, kind in product(folder.iterdir(), ("labels", "objects")):
+        with (
+            tifffile.TiffFile(path) as theirs,
+            tifffile.TiffFile(tmp_path / "out" / kind / path.name) as ours,
+        ):
+            assert ours.series[0].sizes == {
+                axis: size for axis, size in theirs.series[0].sizes.items() if axis != "channel"
+            }
+            if "unit" in theirs.imagej_metadata:
+                assert ours.pages.first.resolution == pytest.approx(theirs.pages.first.resolution)
+            if "Z" in theirs.series[0].axes:
+                assert ours.imagej_metadata["spacing"] == pytest.approx(theirs.imagej_metadata["spacing"])
 
 
 def test_landsat_as_it_lies_gives_a_map(tmp_path):

@@ -26,6 +26,7 @@ def tune_process() -> None:
         MKL_NUM_THREADS="1",
         VECLIB_MAXIMUM_THREADS="1",
         OPENCV_FOR_THREADS_NUM="1",
+        ZARR_THREADING__MAX_WORKERS="1",
     )
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads every installed package's metadata
     # Looking for cycles among the objects of large libraries takes a third of the time to start and to end.

@@ -39,7 +39,7 @@ def stacks(wholes: Mapping[str, str], *, skipped_planes: bool) -> Iterator[str]:
     for name, count in Counter(wholes.values()).items():
         yield f"{name} is large, so it is read as the {counted(count, 'piece')} of it with labels."
     if skipped_planes:
-        yield "The masks mark only single planes between empty ones, so those count as not labelled."
+        yield "The masks stop short at planes that are empty, so those count as not labelled."
 
 
 def skipped_shapes(census: Census) -> Iterator[str]:

@@ -104,9 +104,9 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
         geometry, valid = images[name].geometry, None
         if images[name].has_gaps:
             valid = Bands.of(pairing.images[name], chosen, any_count=True).valid()
-        if skipped and (own := painted[name]) and own.planes.any():
+        if skipped and (own := painted[name]) and own.pixels.any():
             valid = both_valid(
-                valid, np.broadcast_to(own.planes.repeat(geometry.shape[0])[:, None], geometry.tall)
+                valid, np.broadcast_to((own.pixels > 0).repeat(geometry.shape[0])[:, None], geometry.tall)
             )
         return truth_store.store(pairing.masks[name].read(geometry), valid)
 

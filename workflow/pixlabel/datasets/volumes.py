@@ -12,7 +12,7 @@ from pixlabel.io.bands import Bands, filled
 ASPECTS = (1, 2, 4, 8, 16)
 SIDE, SLICES = 256, 8  # of the middle of a volume, at most
 ALIKE = 0.85  # of the difference between slices, from which a distance within them counts as the same
-FEWEST_PLANES = 4
+FEWEST_PLANES, MOST = 4, 0.8
 
 
 def seeming_aspect(bands: Bands) -> float:
@@ -40,22 +40,29 @@ def seeming_aspect(bands: Bands) -> float:
 
 
 class Painted(NamedTuple):
-    """Which planes of a stack's mask hold anything but its commonest value."""
+    """How much of each plane of a stack's mask is other than its commonest value."""
 
-    planes: Array
+    pixels: Array
+    fills_the_field: bool
 
     @classmethod
     def of(cls, mask: Mask) -> Self | None:
-        count = mask.grid.stack.planes
-        if count < FEWEST_PLANES:
+        if mask.grid.stack.planes < FEWEST_PLANES:
             return None
-        ground = int(mask.counts.argmax())
-        return cls(np.array([(plane != ground).any() for plane in mask.codes.reshape(count, -1)]))
+        planes, ground = mask.codes.reshape(mask.grid.box.shape), int(mask.counts.argmax())
+        pixels = np.array([np.count_nonzero(plane != ground) for plane in planes])
+        marked = Window.around(planes[pixels.argmax()] != ground)
+        return cls(pixels, bool(marked and min(np.divide(marked.shape, mask.grid.shape)) > MOST))
+
+    @property
+    def skips_planes(self) -> bool:
+        """No real thing lies only in single planes, and a field full of things does not end all at once."""
+        painted = self.pixels > 0
+        beside_empty = painted & np.convolve(~painted, [True, False, True], "same")
+        abrupt = self.pixels[beside_empty].min() > MOST * np.median(self.pixels[painted])
+        return not (painted[1:] & painted[:-1]).any() or bool(abrupt and self.fills_the_field)
 
 
 def only_some_planes_labelled(masks: Iterable[Painted | None]) -> bool:
-    """Whether the empty planes were skipped. No real thing lies only in planes whose neighbours are empty."""
-    painted = [mask.planes for mask in masks if mask]
-    return any(planes.any() for planes in painted) and not any(
-        (planes[1:] & planes[:-1]).any() for planes in painted
-    )
+    partly = [mask for mask in masks if mask and mask.pixels.any() and not mask.pixels.all()]
+    return bool(partly) and all(mask.skips_planes for mask in partly)

@@ -15,6 +15,7 @@ from PIL import ExifTags, Image
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
+from pixlabel.io.formats import NIFTI
 from pixlabel.io.sources import InMemory, Source, files_of
 from pixlabel.io.text import NOT_UTF8
 
@@ -103,6 +104,10 @@ def open_header(path: str | Path) -> Image.Image:
 def pixel_count(path: str | Path) -> int | None:
     """From the header alone, or None if that cannot be read."""
     with suppress(Exception):
+        if str(path).lower().endswith(NIFTI):
+            import nibabel
+
+            return math.prod(nibabel.load(path).shape)  # type: ignore[attr-defined]
         if is_tiff(path):
             import tifffile
 

@@ -42,6 +42,9 @@ def tiff_raster(tiff: tifffile.TiffFile, axes: str | None, *, as_shown: bool) ->
     page, path = series.keyframe, tiff.filehandle.path
     if (tiff.imagej_metadata or {}).get("images", 0) * page.size > series.size:
         raise OSError("the file is cut short")  # tifffile would give the planes that are left
+    # A model keeps the `axes` of its training files. One with more or fewer axes may know its own.
+    if (tiff.is_imagej or tiff.is_ome) and len(axes or "") != len(series.shape):
+        axes = None
     own = checked_axes(axes, series.shape) if axes else series.axes
 
     def whole() -> Array:

@@ -19,6 +19,7 @@ def zarr_raster(path: str, axes: str | None, usual_bands: int | None) -> Raster:
     # OME-Zarr always had five axes before version 0.3. A plain array has bands last only if they are few.
     pages = "Q" * (array.ndim - 2) + "YX" if array.ndim > 2 and usual_bands != array.shape[-1] > 4 else None
     usual = "TCZYX" if multiscale and array.ndim == 5 else pages
+    axes = None if multiscale and len(axes or "") != array.ndim else axes
     own = named_axes(array.shape, axes or (stated if {"Y", "X"} <= set(stated) else usual), usual_bands)
     raster = Raster.of(own, array.shape, array.dtype, from_array(lambda: array, own))
     steps = dict.fromkeys(own, 1.0)
