@@ -18,7 +18,7 @@ from pixlabel.io.label_files import read_labels
 from pixlabel.io.rasters.opening import open_raster
 
 DATA = Path(os.environ["PIXLABEL_DATA"])
-SEEDS = 3
+SHORT = ["--set", "effort=0.3"]  # where a network is trained many times
 
 
 def main(options: Namespace) -> None:
@@ -85,10 +85,10 @@ def _isbi(folder: Path) -> Iterator[dict[str, object]]:
             ]
             (folder / split / kind).mkdir(parents=True)
             tifffile.imwrite(folder / split / kind / "stack.tif", np.stack(planes), **stated)
-    for method, seeds in (("quick", SEEDS), ("unet", SEEDS), ("auto", 1)):
-        row: dict[str, object] = {"Method": method}
+    for method, seeds in ((["quick"], 3), (["unet", *SHORT], 2)):
+        row: dict[str, object] = {"Method": " ".join(method)}
         for title, root in (("Slices", DATA / "isbi"), ("Stack", folder)):
-            options = (["--method", method, "--set", f"seed={seed}"] for seed in range(seeds))
+            options = (["--method", *method, "--set", f"seed={seed}"] for seed in range(seeds))
             scores = [_score(folder, root / "train", root / "test", own)["mean_iou"] for own in options]
             row[title] = ", ".join(f"{100 * score:.1f}" for score in scores)
         yield row
@@ -107,26 +107,26 @@ def _objects(folder: Path) -> Iterator[dict[str, object]]:
         "axes": "CYX",
         "instances": True,
     }
-    for method in ("quick", "unet", "auto"):
-        experiment = {"dataset": "tissue", "method": method}
+    for method in ("quick", "auto"):
+        summary = _score(folder, folder / "train", folder / "test", ["--method", method, "--instances"])
+        yield _found("nuclei", method, summary)
+    for title, keys in {
+        "quick": {"method": "quick"},
+        "unet, effort 0.3": {"method": "unet", "effort": 0.3},
+    }.items():
         config = {
             "datasets": {"tissue": dataset | {"split": {"folds": 3}}},
-            "experiments": {"one": experiment},
+            "experiments": {"one": {"dataset": "tissue"} | keys},
         }
         (folder / "config.yaml").write_text(json.dumps(config))
         measure(*PIXLABEL, "run", "--cores", "all", "results/one/metrics.json", folder=folder)
-        for title, summary in {
-            "nuclei": _score(folder, folder / "train", folder / "test", ["--method", method, "--instances"]),
-            "tissue": json.loads((folder / "results/one/metrics.json").read_text()),
-        }.items():
-            found = summary["objects"]
-            yield {
-                "Set": title,
-                "Method": method,
-                "Object F1": f"{found['f1']:.3f}",
-                "Found": found["found"],
-                "True": found["true"],
-            }
+        yield _found("tissue", title, json.loads((folder / "results/one/metrics.json").read_text()))
+
+
+def _found(images: str, method: str, summary: dict) -> dict[str, object]:
+    found = summary["objects"]
+    counts = {"Found": found["found"], "True": found["true"]}
+    return {"Set": images, "Method": method, "Object F1": f"{found['f1']:.3f}"} | counts
 
 
 def _score(folder: Path, train: Path, test: Path, options: list[str]) -> dict:

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
+from scipy.ndimage import minimum_filter
 
 import pixlabel
 from pixlabel.api.batch import label_batch
@@ -56,9 +57,9 @@ def test_pieces_cover_a_stack_once_and_never_join_parts_of_two_volumes(seed, cut
     assert (covered == 1).all()
 
 
-@pytest.mark.parametrize(
+@pytest.mark.parametrize(  # a prior sees a large image only in samples
     ("method", "scale", "least"),
-    [("quick", 1, 1), ("quick", 0.6, 0.99), ("quick", 2, 0.999), ("local_global", 1, 0.99)],
+    [("quick", 1, 1), ("quick", 0.6, 0.99), ("quick", 2, 0.999), ("local_global", 1, 0.98)],
 )
 def test_pieces_give_the_labels_of_the_whole(method, scale, least, cut):
     model, wide = trained(method, scale), np.tile(IMAGE[:120], (1, 2, 1))
@@ -112,7 +113,7 @@ def test_the_workflow_shares_a_large_image_among_jobs(cut, tmp_path):
     config = configuration("quick", label=["large.tif", "images/000.png"], objects=True)
     steps = [task.step for task in build(config)]
     assert (steps.count("pieces"), steps.count("label")) == (3, 2)
-    assert len(list(Path("results/cache/pieces").glob("*/pieces/*.h5"))) == 6
+    assert len(list(Path("results/cache/pieces").glob("*/pieces/*/*.h5"))) == 6
     model = pixlabel.load("results/one/model.h5")
     np.testing.assert_array_equal(read_labels("results/one/new/labels/large.tif"), model.label(IMAGE))
     np.testing.assert_array_equal(read_labels("results/one/new/objects/large.tif"), model.objects(IMAGE))
@@ -123,7 +124,11 @@ def test_the_workflow_shares_a_large_image_among_jobs(cut, tmp_path):
 @pytest.mark.parametrize("mask", ["mask.tif", "mask.geojson"])
 def test_training_reads_only_the_pieces_that_hold_labels(mask, cut):
     sparse, squares = np.full_like(LABELS, VOID), []
-    for top, left in ((10, 20), (30, 40), (50, 60), (262, 540), (280, 560)):
+    first = [
+        np.argwhere(minimum_filter(LABELS[:250, :250] == label, 9, mode="constant"))[0]
+        for label in np.unique(LABELS)
+    ]
+    for top, left in (*np.array(first).tolist(), (262, 540), (280, 560)):
         sparse[Window(top, left, top + 4, left + 4).slices()] = label = int(LABELS[top + 2, left + 2])
         ring = [(left, top), (left + 4, top), (left + 4, top + 4), (left, top + 4), (left, top)]
         shape = {"type": "Polygon", "coordinates": [ring]}

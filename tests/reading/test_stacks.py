@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 import zarr
+from pydicom import dcmread
 from scipy import ndimage
 
 from pixlabel.core.errors import InputError
@@ -229,3 +230,68 @@ def test_a_slide_gives_its_finest_level_and_its_pixel_size():
     assert np.array_equal(raster.whole().values, slide) and raster.geometry.pixel_size == pytest.approx(
         0.499e-6
     )
+
+
+def test_a_sheared_voxel_keeps_its_volume():
+    affine = np.diag([0.5, 0.5, 1, 1])
+    affine[1, 2] = 0.4
+    nifti("a.nii", VOLUME.T, affine)
+    assert np.prod(open_raster("a.nii").geometry.voxel) == pytest.approx(0.25e-9)
+
+
+def test_a_mask_of_another_place_in_the_body_is_refused():
+    nifti("images/a.nii.gz", VOLUME.T)
+    nifti("masks/a.nii.gz", LABELS.T, nibabel.affines.from_matvec(np.eye(3), [0, 20, 0]))
+    assert "lies 20 mm from its image" in refusal()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_mask_without_a_place_follows_the_instance_numbers(sign):
+    dicom_series("images/a", VOLUME)
+    files = sorted(Path("images/a").iterdir(), key=lambda file: sign * dcmread(file).ImagePositionPatient[2])
+    for number, file in enumerate(files):
+        (dataset := dcmread(file)).InstanceNumber = number
+        dataset.save_as(file)
+    save("masks/a.npy", (VOLUME[::sign] > 3000).astype(np.uint8))
+    found = run()
+    image = open_raster(found.samples[0].image).whole().values[..., 0]
+    np.testing.assert_array_equal(truths(found)["a"], image > 5000)
+
+
+def test_one_dicom_file_is_in_millimetres_and_its_frames_are_not_guessed():
+    dicom_series("images/a", VOLUME)
+    dataset = dcmread(file := str(next(Path("images/a").iterdir())))
+    assert open_raster(file).geometry.unit[0] == "mm"
+    dataset.NumberOfFrames, dataset.PixelData = 2, 2 * dataset.PixelData
+    dataset.save_as(file)
+    assert open_raster(file).pages == 2
+
+
+def test_ome_zarr_keeps_its_translation_and_may_hold_its_mask():
+    for name in "ab":
+        ome_zarr(f"images/{name}.zarr", values=VOLUME, axes="ZYX")
+        group = zarr.open_group(f"images/{name}.zarr")
+        (multiscale,) = group.attrs["multiscales"]
+        shift = {"type": "translation", "translation": [5, 100, 200]}
+        multiscale["datasets"][0]["coordinateTransformations"].append(shift)
+        group.attrs["multiscales"] = [multiscale]
+        ome_zarr(f"images/{name}.zarr/labels/cells", values=LABELS * (name == "a"), axes="ZYX")
+    found = run(masks="images/*.zarr/labels/cells")
+    assert {name: bool(truth.any()) for name, truth in truths(found).items()} == {"a": True, "b": False}
+    values = LabelValues.of(found.legend, found.colours)
+    write_label_file(Path("out.zarr"), LABELS, values, open_raster("images/a.zarr").geometry)
+    assert (
+        zarr.open("out.zarr").attrs["multiscales"][0]["datasets"][0]["coordinateTransformations"][1] == shift
+    )
+
+
+@pytest.mark.parametrize(("trained_on", "time_lapse"), [("QYX", "TYX"), ("TYX", "ZYX")])
+def test_remembered_axes_overrule_only_what_the_training_files_said(trained_on, time_lapse):
+    def write(path, axes, values=VOLUME):
+        stated = {"imagej": True, "metadata": {"axes": axes}} if "Q" not in axes else {}
+        tifffile.imwrite(path, values, photometric="minisblack", **stated)
+        return path
+
+    reading = run(images=write("a.tif", trained_on), masks=write("m.tif", "ZYX", LABELS), axes="ZYX").reading
+    files = write("t.tif", "TYX"), write("q.tif", "QYX"), write("flat.tif", "YX", VOLUME[0])
+    assert [Bands.of(file, reading).geometry.stack.axes for file in files] == [time_lapse, "ZYX", "YX"]

@@ -128,7 +128,7 @@ class Model:
 
     def _reading_as(self, axes: str | None) -> "Model":
         try:
-            return self.reading_with(None, axes and checked_letters(axes))
+            return self.reading_with(None, axes and checked_letters(str(axes)))
         except ValueError as error:
             raise InputError(f"axes: {error}.") from None
 
@@ -147,7 +147,7 @@ class Model:
 
     def reading_with(self, channels: tuple[int, ...] | None, axes: str | None) -> "Model":
         """For files that hold the model's bands in other places."""
-        reading = replace(self.reading, axes=axes or self.reading.axes)
+        reading = replace(self.reading, axes=axes, overruled=None) if axes else self.reading
         if channels:
             if len(channels) not in (
                 (reading.bands,) if reading.bands else (1, 3, len(reading.channels or ()))

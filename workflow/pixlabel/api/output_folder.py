@@ -1,5 +1,6 @@
 """The folder that batches label into. It holds one model's results, and loses nothing."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +23,8 @@ from pixlabel.io.ledger import Ledger
 from pixlabel.io.own_folders import AREAS, BATCHES, OBJECTS, is_areas_table
 from pixlabel.io.sources import Source, files_of
 from pixlabel.io.tables import join_tables
+
+log = logging.getLogger(__name__)
 
 FORMATS = {"png": ".png", "tif": ".tif", "nifti": ".nii.gz", "zarr": ".zarr"}
 ROWS = f"{BATCHES}/objects"  # each image's part of `objects.csv`
@@ -88,6 +91,11 @@ class OutputFolder:
             with problems.gathering("conflicts"):
                 self._check(name)
         problems.raise_if_any()
+        labels = (path for name in pending for path in self.outputs.existing("labels", name))
+        if edited := [path for path in labels if self._ledger.state(path) == "edited"]:
+            log.warning(
+                "Your edits stay in %s. The other results are those of the model's labels.", some(edited)
+            )
         return pending
 
     @contextmanager

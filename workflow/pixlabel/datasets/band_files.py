@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import some
-from pixlabel.datasets.band_names import by_image, named_like, split_band
+from pixlabel.datasets.band_names import by_image, is_marked, named_like, split_band
 from pixlabel.datasets.inventory import stem
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.rasters.opening import on_one_ground, open_raster
@@ -24,6 +24,16 @@ def single_band(path: str) -> Geometry | None:
         raster = open_raster(path)
         return raster.geometry if raster.bands == 1 else None
     return None
+
+
+def is_on_a_map(path: str) -> bool:
+    grid = single_band(path)
+    return bool(grid and grid.place)
+
+
+def seem_bands(files: Mapping[str, str]) -> bool:
+    """Even where no mask and no model says that these files, by their bands' names, are one image."""
+    return all(map(is_marked, files)) or is_on_a_map(next(iter(files.values())))
 
 
 def one_ground(files: Mapping[str, str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from pixlabel.datasets.masks.legend import Legend
 from pixlabel.io.bands import Bands
 from pixlabel.io.formats import is_dicom
 from pixlabel.io.normalising import Levels
+from pixlabel.io.rasters.opening import stated_axes
 from pixlabel.io.reading import Normalisation, Reading
 from pixlabel.io.sources import BandFiles, Piece, Source
 
@@ -29,6 +30,8 @@ def choose_reading(
 ) -> Reading:
     facts = [images[source] for source in training]
     reading = _with_bands(Reading(dataset.channels, axes=dataset.axes), images, training)
+    if dataset.axes:
+        reading = replace(reading, overruled=tuple(sorted(set(map(stated_axes, images)))))
     if sizes := [size for each in facts if (size := each.geometry.pixel_size)]:
         reading = replace(reading, pixel_size=float(f"{median(sizes):.3g}"))
     if all(aspects := [each.aspect or 0 for each in facts]):

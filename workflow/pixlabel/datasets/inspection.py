@@ -59,7 +59,7 @@ def inspect(image: Source, source: MaskSource, reading: Reading) -> Inspection:
     with _noting(faults, "unusable masks"):
         mask = checked_mask(source, str(image), bands.raster.geometry if bands else None)
     with _noting(faults, "unusable images"):
-        facts, showing = _facts(bands, mask) if bands else (None, None)
+        facts, showing = image_facts(bands, mask) if bands else (None, None)
     return Inspection(
         facts, examine(mask, showing) if mask else None, faults, Painted.of(mask) if mask else None
     )
@@ -73,7 +73,7 @@ def _noting(faults: dict[str, str], kind: str) -> Iterator[None]:
         faults[kind] = str(error)
 
 
-def _facts(bands: Bands, mask: Mask | None) -> tuple[ImageFacts, Array | None]:
+def image_facts(bands: Bands, mask: Mask | None) -> tuple[ImageFacts, Array | None]:
     """Also which of the mask's values show the image."""
     count, geometry = len(bands.chosen), bands.raster.geometry
     digest, samples, codes, has_gaps = hashlib.sha256(repr(bands.shape).encode()), [], [], False

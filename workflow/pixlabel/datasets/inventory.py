@@ -213,5 +213,5 @@ def _mention(text: str) -> None:
 
 def _is_wanted(path: str, types: tuple[str, ...]) -> bool:
     name = path.rpartition("/")[2]
-    known = name.lower().endswith(types) or (DICOM[0] in types and is_dicom(path))
+    known = name.lower().endswith(types) or is_zarr(path) or (DICOM[0] in types and is_dicom(path))
     return known and not name.startswith(".") and name not in CLASS_LISTS

@@ -8,8 +8,8 @@ from typing import Any
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import SHOWN, Problems, counted, some
-from pixlabel.datasets.band_files import one_ground, single_band
-from pixlabel.datasets.band_names import by_image, is_marked, named_like
+from pixlabel.datasets.band_files import is_on_a_map, one_ground, seem_bands, single_band
+from pixlabel.datasets.band_names import by_image, named_like
 from pixlabel.datasets.inventory import IMAGE_TYPES, MASK_TYPES, find_files, listed_pairs, name_files
 from pixlabel.datasets.masks.annotations import annotation_sources
 from pixlabel.datasets.masks.mask import MaskSource
@@ -171,14 +171,9 @@ def _for_all(masks: Sequence[MaskSource], images: int, field: str | None) -> Mas
     files = [mask.path for mask in masks if mask.is_file and not mask.names_image]
     if shapes := list(filter(holds_shapes, files)):
         return replace(shapes_source(shapes, field), is_shared=images > 1)
-    if len(masks) == len(files) == 1 and (images == 1 or _is_on_a_map(files[0])):
+    if len(masks) == len(files) == 1 and (images == 1 or is_on_a_map(files[0])):
         return replace(masks[0], is_shared=images > 1)
     return None
-
-
-def _is_on_a_map(path: str) -> bool:
-    grid = single_band(path)
-    return bool(grid and grid.place)
 
 
 def _joined_bands(
@@ -197,8 +192,7 @@ def _joined_bands(
     by_name, _ = _matches(dict.fromkeys(candidates, ""), sources)
     joined = {}
     for path, (below, files) in candidates.items():
-        first = next(iter(files.values()))
-        sure = by_name[path] or (not owners and (all(map(is_marked, files)) or _is_on_a_map(first)))
+        sure = by_name[path] or (not owners and seem_bands(files))
         if sure and path not in images and (bands := one_ground(files)):
             joined[path] = below, BandFiles(bands.values())
     return joined

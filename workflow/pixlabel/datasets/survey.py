@@ -250,8 +250,8 @@ def _sample(
         and not companions(source)
     )
     on_its_grid = digest(repr(geometry))[:8] if geometry.place or geometry.spacing else ""
-    if geometry.stack != Stack() or geometry.header:
-        on_its_grid = digest(repr((geometry, geometry.stack, geometry.header)))[:8]
+    if geometry.stack != Stack() or geometry.header or geometry.origin:
+        on_its_grid = digest(repr((geometry, geometry.stack, geometry.header, *geometry.origin)))[:8]
     identity = image.file_digest if plain else image.pixels_digest + on_its_grid
     return Sample(
         name,

@@ -11,7 +11,7 @@ from pixlabel.core.grid import Array, Box, Window
 from pixlabel.core.lazy import once
 from pixlabel.core.problems import counted
 from pixlabel.io.geometry import Geometry
-from pixlabel.io.rasters.opening import box_of, open_raster
+from pixlabel.io.rasters.opening import box_of, open_raster, stated_axes
 from pixlabel.io.rasters.overview import overview
 from pixlabel.io.rasters.raster import Patch, Raster, as_slice, both_valid
 from pixlabel.io.reading import Reading
@@ -39,7 +39,7 @@ class Bands:
             whole = cls.of(source.whole, reading, any_count=any_count)
             return replace(whole.cropped(box_of(source)), source=source)
         usual = None if any_count else reading.bands_in_file or reading.bands
-        raster = open_raster(source, reading.axes, usual)
+        raster = open_raster(source, _axes_for(source, reading), usual)
         if _names_planes(raster, reading, any_count):
             raster = raster.with_planes_as_bands()
         alpha = _has_alpha(raster, reading, usual, any_count)
@@ -139,6 +139,11 @@ def _measured(values: Array) -> Array | None:
     return np.asarray(sound.all(axis=2))
 
 
+def _axes_for(source: Source, reading: Reading) -> str | None:
+    believed = reading.overruled is not None and stated_axes(source) not in ("", *reading.overruled)
+    return None if believed else reading.axes
+
+
 def _last_band(raster: Raster) -> Array:
     sample = overview(raster)
     return sample.read(sample.geometry.box, [raster.bands - 1]).values
@@ -175,9 +180,11 @@ def _has_alpha(raster: Raster, reading: Reading, usual: int | None, any_count: b
 def _choose(raster: Raster, count: int, reading: Reading, any_count: bool) -> tuple[int, ...]:
     channels, found = reading.channels, counted(count, "page" if raster.pages else "band")
     if channels is None and raster.pages:
+        axes = (
+            "XYZT for frames or XYZC" if raster.geometry.header else "ZYX for slices, TYX for frames or CYX"
+        )
         raise InputError(
-            f"holds {raster.pages} pages, and does not say what they are. "
-            "Give `axes`: ZYX for slices, TYX for frames or CYX for bands. "
+            f"holds {raster.pages} pages, and does not say what they are. Give `axes`: {axes} for bands. "
             f"Or name bands among them, from 0 to {count - 1}, with `channels`."
         )
     if channels is None:

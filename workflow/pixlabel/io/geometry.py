@@ -79,6 +79,8 @@ class Geometry:
     stack: Stack = field(default=Stack(), repr=False)
     header: bytes | None = field(default=None, repr=False)  # of a scan, as NIfTI-1 places it in the body
     turn: Turn = field(default=Turn(), repr=False)  # that led here from the file's own axes
+    is_scan: bool = field(default=False, repr=False)  # even if it has no such header
+    origin: tuple[float, ...] = field(default=(), repr=False)  # of OME-Zarr, in steps along T, Z, Y and X
     part_of: tuple["Geometry", Box] | None = field(default=None, repr=False)
 
     @property
@@ -101,7 +103,7 @@ class Geometry:
     @property
     def unit(self) -> tuple[str, float]:
         """The length that its field measures in, and how many metres that is."""
-        return ("m", 1.0) if self.place else ("mm", 1e-3) if self.header else ("µm", 1e-6)
+        return ("m", 1.0) if self.place else ("mm", 1e-3) if self.header or self.is_scan else ("µm", 1e-6)
 
     @property
     def box(self) -> Box:

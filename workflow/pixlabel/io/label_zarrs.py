@@ -42,7 +42,11 @@ def _described(geometry: Geometry, values: LabelValues) -> dict[str, Any]:
             kind, unit, factor = ("time", "second", 1) if axis == "T" else ("space", "micrometer", 1e6)
             axes.append({"name": axis.lower(), "type": kind} | ({"unit": unit} if step else {}))
             scale.append(float(f"{step * factor:.12g}") if step else 1.0)
-    level = {"path": "0", "coordinateTransformations": [{"type": "scale", "scale": scale}]}
+    changes = [{"type": "scale", "scale": scale}]
+    if shifts := [shift for axis, shift in zip("TZYX", geometry.origin, strict=False) if axis in stack.axes]:
+        translation = [float(f"{shift * step:.12g}") for shift, step in zip(shifts, scale, strict=True)]
+        changes.append({"type": "translation", "translation": translation})
+    level = {"path": "0", "coordinateTransformations": changes}
     colours = [
         {"label-value": number, "rgba": [*colour, 255]}
         for number, colour in zip(values.numbers, values.colours, strict=True)

@@ -32,6 +32,9 @@ class Reading:
     # Where the training images were volumes: how many pixels apart their slices lay. Each volume then has
     # one black and white, where otherwise each plane has its own.
     aspect: float | None = None
+    # What the training files themselves said, where `axes` overruled them. A file that says something else
+    # is believed. None if `axes` holds for every file.
+    overruled: tuple[str, ...] | None = None
 
     @property
     def normalised_bands(self) -> int:

@@ -1,5 +1,6 @@
 """Which reader a mask gets."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -25,7 +26,13 @@ def mask_source(
         return shapes_source([mask], field)
     if mask.lower().endswith(".json"):
         return MaskSource(mask, mask, partial(read_labelme, mask))
-    return MaskSource(mask, mask, lambda image: _on_grid(read_mask(mask, image, name_class), image))
+    holder = re.match(r"(.*\.zarr)/labels/", mask, re.IGNORECASE)  # OME-Zarr keeps masks inside their image
+    return MaskSource(
+        mask,
+        mask,
+        lambda image: _on_grid(read_mask(mask, image, name_class), image),
+        names_image=holder and holder[1],
+    )
 
 
 def shapes_source(paths: Sequence[str], field: str | None) -> MaskSource:

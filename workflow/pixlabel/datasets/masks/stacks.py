@@ -19,6 +19,8 @@ def on_planes(opened: Callable[[str | None], Raster], image: Geometry | None) ->
     planes = whole.stack.planes if whole else 1
     if raster.pages or (planes > 1 and raster.geometry.stack.planes == 1 and raster.bands == planes):
         raster = _as_planes(raster, opened, whole)
+    if whole and whole.header and raster.geometry.header:
+        _check_place(raster.geometry.header, whole.header)
     if whole and whole.turn != raster.geometry.turn:
         raster = _turned_like(raster, whole)
     if image and image.part_of and whole and _share_a_grid(raster.geometry, whole):
@@ -35,6 +37,20 @@ def _as_planes(mask: Raster, opened: Callable[[str], Raster], image: Geometry | 
     return mask.with_bands_as_planes(
         stack if stack.planes == mask.bands else Stack(slices=mask.bands, axes="ZYX")
     )
+
+
+def _check_place(mask: bytes, image: bytes) -> None:
+    """Programs that forget a scan's place leave the origin at 0 or 1."""
+    from pixlabel.io.rasters.nifti import affine_of, middle_of
+
+    apart, voxel = (
+        np.linalg.norm(middle_of(mask) - middle_of(image)),
+        np.linalg.norm(affine_of(image)[:3, :3]),
+    )
+    if apart > voxel and np.abs(affine_of(mask)[:3, 3]).max() > 1:
+        raise InputError(
+            f"lies {apart:.0f} mm from its image. Check that they belong together, or resample it onto that."
+        )
 
 
 def _turned_like(mask: Raster, image: Geometry) -> Raster:

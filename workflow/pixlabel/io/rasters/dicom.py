@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import nibabel
@@ -41,7 +42,7 @@ def dicom_raster(paths: Sequence[str], axes: str | None = None) -> Raster:
         for index in range(int(header.get("NumberOfFrames") or 1))
     ]
     affine, leading = None, {"Q": len(planes)}
-    if len(planes) > 1 and all(plane.get("ImagePositionPatient") for plane in planes):
+    if len(planes) > 1 and _have_places(planes, len(paths)):
         planes, leading, affine = _in_order(planes)
     elif named := [axis for axis in axes or "T" * ("FrameTime" in first) if axis in "TZC"]:
         leading = {named[0]: len(planes)}
@@ -64,12 +65,13 @@ def dicom_raster(paths: Sequence[str], axes: str | None = None) -> Raster:
         return placed_scan(raster, header)
     down, across = (in_metres(step, "mm") for step in planes[0].get("PixelSpacing") or (None, None))
     apart = in_metres(planes[0].get("SpacingBetweenSlices"), "mm")
-    return raster.measured(apart, down, across, in_seconds(first.get("FrameTime"), "ms"))
+    raster = raster.measured(apart, down, across, in_seconds(first.get("FrameTime"), "ms"))
+    return replace(raster, geometry=replace(raster.geometry, is_scan=True))
 
 
 class _Plane:
     def __init__(self, path: str, header: Any, index: int) -> None:
-        self._path, self._header, self._index = path, header, index
+        self.path, self._header, self._index = path, header, index
 
     def get(self, keyword: str) -> Any:
         """An enhanced file keeps in groups, for one frame or for all, what others state at the top."""
@@ -82,12 +84,18 @@ class _Plane:
 
     def values(self) -> Array:
         """In real units, such as Hounsfield's, and with white as the highest."""
-        values = pixel_array(self._path, index=self._index)
+        values = pixel_array(self.path, index=self._index)
         if self._header.PhotometricInterpretation == "MONOCHROME1":
             values = (2**self._header.BitsStored - 1) - values.astype(np.float32)
         if (slope := self.get("RescaleSlope")) is None:
             return apply_modality_lut(values, self._header)
         return values * np.float32(slope) + np.float32(self.get("RescaleIntercept") or 0)
+
+
+def _have_places(planes: list[_Plane], files: int) -> bool:
+    """The frames of one file may share a position that is only the first one's."""
+    places = [tuple(plane.get("ImagePositionPatient") or ()) for plane in planes]
+    return all(places) and (files > 1 or len(set(places)) > 1)
 
 
 def _in_order(planes: list[_Plane]) -> tuple[list[_Plane], dict[str, int], Array | None]:
@@ -107,9 +115,12 @@ def _in_order(planes: list[_Plane]) -> tuple[list[_Plane], dict[str, int], Array
         raise InputError(
             "holds slices at uneven steps. Check that no file of the series is missing or doubled."
         )
-    in_time = np.array(
-        [sorted(place, key=lambda at: int(planes[at].get("InstanceNumber") or 0)) for place in places]
-    )
+    numbers = [int(plane.get("InstanceNumber") or 0) for plane in planes]
+    in_time = np.array([sorted(place, key=numbers.__getitem__) for place in places])
+    # A mask without an affine runs as viewers count the slices: by their numbers, or as one file holds them.
+    first, final = in_time[[0, -1], 0]
+    if numbers[first] > numbers[final] or (planes[first].path == planes[final].path and first > final):
+        in_time = in_time[::-1]
     ordered, (slices, frames) = [planes[index] for index in in_time.T.ravel()], in_time.shape
     if slices == 1:
         return ordered, {"T": frames}, None

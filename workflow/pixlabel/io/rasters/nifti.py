@@ -14,6 +14,7 @@ from pixlabel.io.geometry import Turn
 from pixlabel.io.rasters.raster import Raster, from_array
 
 HELD_BYTES = 1 << 27  # a smaller file is read at once, since gzip cannot seek
+SQUARE = 0.9999  # of the product of its edges, which a voxel that is not sheared holds
 COARSE = 1.5  # times the other steps, from which an axis counts as that of the slices
 
 
@@ -44,13 +45,21 @@ class _Voxels:
 def placed_scan(raster: Raster, header: Any) -> Raster:
     """With its voxel size, and turned to lie in the body as every other scan does."""
     length, time = header.get_xyzt_units()
-    steps = np.linalg.norm(header.get_best_affine()[:3, 2::-1], axis=0).astype(np.float32)
+    steps = _steps(header.get_best_affine()[:3, 2::-1])
     apart, down, across = (in_metres(step, "mm" if length == "unknown" else length) for step in steps)
     raster = raster.measured(apart, down, across, in_seconds(header["pixdim"][4], time))
     geometry = raster.geometry
     stack = geometry.stack if len(geometry.stack.axes) > 2 else replace(geometry.stack, axes="XY")
     raster = replace(raster, geometry=replace(geometry, stack=stack, header=header.binaryblock))
     return raster.turned(_upright(header, steps)) if stack.slices > 1 else raster
+
+
+def _steps(edges: Array) -> Array:
+    """Of a voxel. Under a tilted gantry, slices lie closer than its slanted edge is long."""
+    steps = np.linalg.norm(edges, axis=0)
+    if 0 < (volume := abs(np.linalg.det(edges))) < SQUARE * steps.prod():
+        steps[0] *= volume / steps.prod()
+    return steps.astype(np.float32)
 
 
 def _upright(header: Any, steps: Array) -> Turn:

@@ -1,6 +1,7 @@
 """Which reader a source gets. Each library loads only when a file of its family is met."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
@@ -11,6 +12,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Box
 from pixlabel.io.decoding import MOST_IN_PIECES, decoding, is_tiff
 from pixlabel.io.formats import (
+    ARRAYS,
     MICROSCOPES,
     NIFTI,
     THROUGH_GDAL,
@@ -49,6 +51,16 @@ def open_raster(source: Source, axes: str | None = None, usual_bands: int | None
                 f"is {raster.geometry.size_text}, past the limit of {MOST_IN_PIECES // 10**9:,} gigapixels."
             )
     return _naming_its_faults(raster, source)
+
+
+def stated_axes(source: Source) -> str:
+    """What a file says that its axes are. Empty if it leaves some unexplained, as any array does."""
+    source = source.whole if isinstance(source, Piece) else source
+    if isinstance(source, str) and not source.lower().endswith(ARRAYS):
+        with suppress(InputError):
+            if not (raster := open_raster(source)).pages:
+                return raster.geometry.stack.axes + "C" * (raster.bands > 1)
+    return ""
 
 
 def box_of(piece: Piece) -> Box:

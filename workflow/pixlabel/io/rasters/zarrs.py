@@ -22,19 +22,25 @@ def zarr_raster(path: str, axes: str | None, usual_bands: int | None) -> Raster:
     axes = None if multiscale and len(axes or "") != array.ndim else axes
     own = named_axes(array.shape, axes or (stated if {"Y", "X"} <= set(stated) else usual), usual_bands)
     raster = Raster.of(own, array.shape, array.dtype, from_array(lambda: array, own))
-    steps = dict.fromkeys(own, 1.0)
-    for holder in (*multiscale.get("datasets", ())[:1], multiscale):
-        for step in holder.get("coordinateTransformations", ()):
-            steps = {
-                axis: size * factor
-                for (axis, size), factor in zip(
-                    steps.items(), step.get("scale", [1] * len(steps)), strict=False
-                )
-            }
+    steps, origin = _transform(multiscale, own)
     units = {axis: each.get("unit") for axis, each in zip(own, described, strict=False)}
     apart, down, across = (in_metres(steps.get(axis), units.get(axis)) for axis in "ZYX")
     raster = raster.measured(apart, down, across, in_seconds(steps.get("T"), units.get("T")))
+    raster = replace(raster, geometry=replace(raster.geometry, origin=origin))
     return replace(raster, alpha="unmarked") if own == "YXC" and raster.bands in (2, 4) else raster
+
+
+def _transform(multiscale: dict[str, Any], axes: str) -> tuple[dict[str, float], tuple[float, ...]]:
+    """The step along each axis, and the origin as a geometry has it."""
+    steps, shifts = dict.fromkeys(axes, 1.0), dict.fromkeys(axes, 0.0)
+    for holder in (*multiscale.get("datasets", ())[:1], multiscale):
+        for change in holder.get("coordinateTransformations", ()):
+            for axis, factor in zip(axes, change.get("scale", ()), strict=False):
+                steps[axis], shifts[axis] = steps[axis] * factor, shifts[axis] * factor
+            for axis, shift in zip(axes, change.get("translation", ()), strict=False):
+                shifts[axis] += shift
+    origin = tuple(shifts.get(axis, 0) / (steps.get(axis) or 1) for axis in "TZYX")
+    return steps, origin if any(origin) else ()
 
 
 def _finest(node: Any) -> tuple[Any, dict[str, Any]]:
