@@ -13,6 +13,7 @@ SECTIONS = (
     "kernels",
     "scientific",
     "sparse",
+    "painting",
     "volumes",
     "huge",
     "scale",

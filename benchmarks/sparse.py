@@ -37,15 +37,13 @@ def main(options: Namespace, split: str = "test", method: str = "quick") -> None
 
 
 def strokes(name: str, split: str, method: str) -> Iterator[Trial]:
-    """The peer is scikit-image's filters under 50 trees."""
     files = sorted((DATA / name / split / "images").iterdir())
     for number, file in enumerate(files[:: max(1, len(files) // IMAGES)][:IMAGES]):
         image = np.atleast_3d(np.array(Image.open(file)))
         truth = np.array(Image.open(file.parent.with_name("masks") / f"{file.stem}.png"))
 
         def peer(labels: Array, image: Array = image) -> Array:
-            features = multiscale_basic_features(image, sigma_min=1, sigma_max=16, channel_axis=2, workers=1)
-            return _forest(features, 50)(labels)
+            return scikit_image_forest(image)(labels)
 
         for seed in range(SEEDS):
             yield scribbled(truth, SEEDS * number + seed), truth, peer, _ours(image, method)
@@ -84,6 +82,15 @@ def _halves(labels: Array, seed: int) -> tuple[Array, Array]:
     return np.where(held_out, np.uint8(VOID), labels), np.where(held_out, labels, np.uint8(VOID))
 
 
+def scikit_image_forest(image: Array) -> Labeller:
+    """The peer for strokes: its filters under 50 trees."""
+    return _forest(multiscale_basic_features(image, sigma_min=1, sigma_max=16, channel_axis=2, workers=1), 50)
+
+
+def mean_iou(truth: Array, predicted: Array) -> float:
+    return 100 * Tally.of([("", confusion(truth, predicted, VOID))], VOID).scores()["mean_iou"]
+
+
 def _forest(features: Array, trees: int) -> Labeller:
     def label(labels: Array) -> Array:
         forest = RandomForestClassifier(trees, random_state=0).fit(
@@ -110,8 +117,7 @@ def measured(trials: Iterator[Trial] | list[Trial]) -> Array:
     def one(labeller: Labeller, given: Array, truth: Array) -> tuple[float, float]:
         start = time.process_time()
         predicted, seconds = labeller(given), time.process_time() - start
-        tally = Tally.of([("", confusion(truth, predicted, VOID))], VOID)
-        return 100 * tally.scores()["mean_iou"], seconds
+        return mean_iou(truth, predicted), seconds
 
     return np.mean(
         [[one(labeller, given, truth) for labeller in rivals] for given, truth, *rivals in trials], axis=0

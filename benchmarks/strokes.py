@@ -1,5 +1,7 @@
 """Scribbles as a person might draw them, from a full mask."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -16,11 +18,16 @@ def scribbled(truth: Array, seed: int) -> Array:
         own = (truth == label).astype(np.uint8)
         inner = cv2.erode(own, np.ones((3, 3), np.uint8))
         room = (inner if inner.sum() >= 0.1 * own.sum() else own).astype(bool)
-        line = np.zeros_like(own)
-        for start in rng.choice(np.argwhere(room), STROKES):
-            line[tuple(_wander(room, start, rng).T)] = 1
-        strokes[cv2.dilate(line, np.ones((WIDTH, WIDTH), np.uint8)).astype(bool) & room] = label
+        strokes[stroke(room, rng.choice(np.argwhere(room), STROKES), rng) & room] = label
     return strokes
+
+
+def stroke(room: Array, starts: Iterable[Array], rng: np.random.Generator) -> Array:
+    """What a brush covers whose middle wanders within `room`, from each of these pixels."""
+    line = np.zeros(room.shape, np.uint8)
+    for start in starts:
+        line[tuple(_wander(room, start, rng).T)] = 1
+    return cv2.dilate(line, np.ones((WIDTH, WIDTH), np.uint8)).astype(bool)
 
 
 def _wander(room: Array, start: Array, rng: np.random.Generator) -> Array:

@@ -14,6 +14,7 @@ dependencies:
   - py-opencv>=4.10
   - pydantic>=2.11
   - pydicom>=3.0
+  - pyyaml>=6.0.3
   - rasterio>=1.4.3
   - scipy>=1.15
   - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs

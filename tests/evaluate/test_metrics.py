@@ -100,3 +100,14 @@ def test_dice_and_kappa_agree_with_scikit_learn():
     summary = summarise(Tally.of([("a", confusion(truth, predicted.astype(np.uint8), 3))], 3), "xyz")
     assert summary["kappa"] == pytest.approx(cohen_kappa_score(truth.ravel(), predicted.ravel()))
     assert summary["mean_dice"] == pytest.approx(f1_score(truth.ravel(), predicted.ravel(), average="macro"))
+
+
+def test_no_draw_of_an_interval_loses_a_rare_class():
+    def image(label, right):
+        matrix = np.zeros((10, 11), np.int64)
+        matrix[label, [label, (label + 1) % 9]] = right, 100 - right
+        return matrix
+
+    matrices = [image(index % 9, 85) for index in range(108)] + [image(9, 9)] * 3
+    tally = Tally.of(((str(index), matrix) for index, matrix in enumerate(matrices)), 10)
+    assert tally.intervals()["class_average_accuracy"] == pytest.approx((0.774, 0.774))

@@ -63,6 +63,7 @@ class Dataset:
             dataset=self.name,
             method="textonboost",
             settings={"prior": "none", "consistency": "none"},
+            entries=({"images": "photos"}, {"dataset": self.name}),
             survey=self.survey,
             trained_on=4,
             labels=paths,

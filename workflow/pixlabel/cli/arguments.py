@@ -3,18 +3,10 @@
 import argparse
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from typing import Any
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.threads import available_cores
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: ArgumentParser, *_: Any) -> None:  # type: ignore[override]
-        from importlib.metadata import version
-
-        print(f"pixlabel {version('pixlabel')}")
-        parser.exit()
+from pixlabel.core.version import VERSION
 
 
 def parser() -> ArgumentParser:
@@ -23,7 +15,7 @@ def parser() -> ArgumentParser:
         description="Learn from images and their masks, then give every pixel of new images a class.",
         epilog="Exit codes: 0 done, 1 bad input or a failed step, 2 bad usage, 130 or 143 stopped.",
     )
-    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    top.add_argument("--version", action="version", version=f"pixlabel {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, examples: Sequence[str], more: str = "") -> ArgumentParser:
@@ -51,6 +43,14 @@ def parser() -> ArgumentParser:
     )
     _label(command("label", "label images with a model", ["model.h5 new_photos -o labelled --overlays"]))
     _score(command("score", "score labels against the true masks", ["labelled/labels masks"]))
+    _paint(
+        command(
+            "paint",
+            "paint a few strokes, see the labels follow, and correct them",
+            ["photos -o painted", "stacks -o painted --model model.h5"],
+            "It opens a napari window. DIR gets the strokes as masks, and a config for `pixlabel run`.",
+        )
+    )
     command(
         "run",
         "run the workflow in this folder",
@@ -126,6 +126,15 @@ def _label(command: ArgumentParser) -> None:
         choices=("png", "tif", "nifti", "zarr"),
         help="of the labels (default: the one that suits each image)",
     )
+    _band_options(command)
+    _cores(command)
+
+
+def _paint(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("images", nargs="+", metavar="IMAGES", help="a folder, a quoted glob or files")
+    add("-o", "--output", required=True, metavar="DIR", help="a new folder, or one to go on with")
+    add("--model", metavar="MODEL.h5", help="start from this model's classes and labels")
     _band_options(command)
     _cores(command)
 

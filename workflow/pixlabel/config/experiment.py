@@ -132,6 +132,10 @@ class Experiment:
             settings |= choice.model_dump(mode="json", exclude={"candidates", "sparse"})
         return settings
 
+    def as_entry(self) -> dict[str, Any]:
+        """The keys that repeat it. Where `auto` took one method at once, they name that."""
+        return self.settings() | {"method": self.entry.get("method", self.keys.method)}
+
 
 def expand(name: str, entry: Mapping[str, Any]) -> list[Experiment]:
     """The entry's experiment or, with `sweep`, one for each combination of values."""

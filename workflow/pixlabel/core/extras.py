@@ -8,6 +8,7 @@ EXTRAS = {
     "unet": ("torch",),
     "pretrained": ("torch", "safetensors", "huggingface_hub"),
     "microscopes": ("nd2", "liffile", "czifile"),
+    "paint": ("napari", "qtpy"),
 }
 
 

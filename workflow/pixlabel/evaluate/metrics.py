@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -37,6 +38,18 @@ def confusion(truth: Array, predicted: Array, class_count: int) -> Array:
         pairs += np.minimum(predicted[rows], class_count)
         counts += np.bincount(pairs.ravel(), minlength=side * side)
     return counts.reshape(side, side)[:-1]
+
+
+class Lead(NamedTuple):
+    """A difference of scores, and its 95% interval."""
+
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.low > 0
 
 
 @dataclass(frozen=True)
@@ -83,26 +96,35 @@ class Tally:
         return _ratio(self.correct.sum(axis=1), self.true.sum(axis=1))
 
     def intervals(self) -> dict[str, tuple[float, float]]:
-        """95% percentile bootstrap intervals of `ALL_METRICS`, or NaN with fewer than two labelled images.
+        """95% intervals of `ALL_METRICS`, or NaN with fewer than two labelled images."""
+        return {metric: _interval(values) for metric, values in self._resampled.items()}
 
-        Images are resampled, because the pixels of one image are far from independent. Past a few hundred,
-        they are dealt into random batches first, which leaves the variance of every sum as it is.
+    def lead_over(self, other: "Tally", metric: str) -> Lead:
+        """Of two labellings of the same images. What makes an image hard for both cancels out."""
+        difference = self.scores([metric])[metric] - other.scores([metric])[metric]
+        if sorted(self.names) != sorted(other.names):
+            return Lead(difference, np.nan, np.nan)
+        return Lead(difference, *_interval(self._resampled[metric] - other._resampled[metric]))
+
+    @cached_property
+    def _resampled(self) -> dict[str, Array]:
+        """A Bayesian bootstrap (Rubin 1981) of images, since the pixels of one are far from independent.
+
+        Every image keeps some weight, so no draw loses a rare class. Past a few hundred, images are dealt
+        into random batches first, which leaves the variance of every sum as it is.
         """
-        random = np.random.default_rng(0)
-        images = random.permutation(np.flatnonzero(self.true.any(axis=1)))
+        random, by_name = np.random.default_rng(0), np.argsort(self.names, kind="stable")
+        images = random.permutation(by_name[self.true.any(axis=1)[by_name]])
         if len(images) < 2:
-            return dict.fromkeys(ALL_METRICS, (np.nan, np.nan))
+            return dict.fromkeys(ALL_METRICS, np.array([np.nan]))
         batches = min(len(images), _MOST_BATCHES)
         starts = np.arange(batches) * len(images) // batches
-        draws = random.multinomial(batches, np.full(batches, 1 / batches), _RESAMPLES).astype(np.float64)
-        resampled = [
-            draws @ np.add.reduceat(counts[images], starts, dtype=np.float64)
-            for counts in (self.correct, self.true, self.predicted)
-        ]
-        return {
-            metric: (float(np.quantile(values, 0.025)), float(np.quantile(values, 0.975)))
-            for metric, values in _scores(*resampled).items()
-        }
+        # This shape gives the variance of drawing with replacement.
+        weights = random.gamma(1 - 1 / batches, size=(_RESAMPLES, batches))
+        counts = (self.correct, self.true, self.predicted)
+        return _scores(
+            *(weights @ np.add.reduceat(each[images], starts, dtype=np.float64) for each in counts)
+        )
 
     def _totals(self) -> tuple[Array, Array, Array]:
         return self.confusion.diagonal(), self.confusion.sum(axis=1), self.confusion.sum(axis=0)[:-1]
@@ -175,6 +197,11 @@ def _scores(correct: Array, true: Array, predicted: Array) -> dict[str, Array]:
         "mean_dice": _ratio(np.nansum(by_class["dice"], axis=-1), present),
         "kappa": _ratio(correct.sum(axis=-1) * pixels - by_chance, pixels**2 - by_chance),
     }
+
+
+def _interval(draws: Array) -> tuple[float, float]:
+    low, high = np.quantile(draws, (0.025, 0.975)).tolist()
+    return low, high
 
 
 def _ratio(part: Array, whole: Array) -> Array:

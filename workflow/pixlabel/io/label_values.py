@@ -35,7 +35,7 @@ class LabelValues:
         void = [
             value
             for value in legend["void"]
-            if own and isinstance(value, int) and 0 <= value <= max(VOID, *numbers)
+            if own and isinstance(value, int) and 0 <= value <= max((VOID, *numbers))
         ]
         invalid = next(value for value in chain(void, range(VOID, 0, -1), count(VOID)) if value not in taken)
         return cls(legend, numbers, invalid, tuple((red, green, blue) for red, green, blue in colours))

@@ -1,6 +1,7 @@
 """One self-contained HTML page about any number of experiments."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pixlabel.core.colours import spell
-from pixlabel.core.problems import counted
+from pixlabel.core.problems import counted, some
+from pixlabel.core.version import VERSION
 from pixlabel.evaluate.metrics import METRICS
 from pixlabel.io.files import write_text
-from pixlabel.report import sections
+from pixlabel.report import ranking, sections
 from pixlabel.report.charts import colour
 from pixlabel.report.gallery import galleries
-from pixlabel.report.result import STEPS, Result, grouped, setting_text, settings_text
+from pixlabel.report.result import STEPS, Result, grouped, settings_text
 from pixlabel.report.sweeps import sweep_chart, sweeps_among, verdict
 from pixlabel.report.tables import heading
 
@@ -23,31 +25,19 @@ SYNTHETIC_DATASET = "demo"
 
 def write_report(results: Sequence[Result], path: Path, studies: Sequence[Path] = ()) -> None:
     """`studies` are folders that `write_study` wrote to."""
-    datasets = grouped(results, lambda result: result.dataset)
+    sweeps = sweeps_among(results)
+    by_dataset = grouped(results, lambda result: result.dataset)
+    datasets = {name: ranking.ranked(members) for name, members in by_dataset.items()}
     results = [result for members in datasets.values() for result in members]
     page = _environment().get_template("report.html")
     text = page.render(
         results=results,
-        numbers={result.name: number for number, result in enumerate(results)},
         datasets=datasets,
-        galleries=galleries(results),
-        sweeps={parent: (sweep_chart(runs), verdict(runs)) for parent, runs in sweeps_among(results).items()},
+        galleries=galleries(datasets),
+        sweeps={parent: (sweep_chart(runs), verdict(runs)) for parent, runs in sweeps.items()},
         exhibits=list(sections.exhibits(studies)),
     )
     write_text(path, text.encode(errors="replace").decode())  # a file's name need not be valid UTF-8
-
-
-class _Sources:
-    """Puts each picture into the page once. The page's script fills in the copies."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-
-    def __call__(self, uri: str) -> Markup:
-        if uri in self._numbers:
-            return Markup('data-copy="picture-{}"').format(self._numbers[uri])
-        self._numbers[uri] = len(self._numbers)
-        return Markup('id="picture-{}" src="{}"').format(self._numbers[uri], uri)
 
 
 def _environment() -> Environment:
@@ -61,22 +51,30 @@ def _environment() -> Environment:
     environment.globals.update(
         METRICS=METRICS,
         STEPS=STEPS,
+        VERSION=VERSION,
         SYNTHETIC_DATASET=SYNTHETIC_DATASET,
         sections=sections,
-        source=_Sources(),
+        ranking=ranking,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["nan"] = math.isnan
     environment.filters.update(
+        breakable=_breakable,
         colour=colour,
         counted=counted,
         duration=_duration,
         heading=heading,
         hex=spell,
         percent=_percent,
-        setting=setting_text,
         settings=settings_text,
+        some=some,
     )
     return environment
+
+
+def _breakable(name: str) -> Markup:
+    """A long name then wraps between its parts, and not within one."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/.])", name))
 
 
 def _duration(seconds: float) -> str:

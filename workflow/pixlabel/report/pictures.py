@@ -9,7 +9,7 @@ from pixlabel.io.images import read_image
 from pixlabel.io.label_files import open_labels, read_labels
 from pixlabel.report.result import Result
 
-LONGEST_SIDE = 400
+LONGEST_SIDE = 1600
 
 
 def reduced_size(sample: Sample) -> tuple[int, int]:

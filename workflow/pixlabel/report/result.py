@@ -21,6 +21,7 @@ class Result:
     dataset: str
     method: str
     settings: Mapping[str, Any]  # every key of the experiment, flat and JSON-able
+    entries: tuple[Mapping[str, Any], ...]  # of `datasets` and of `experiments`, which repeat it
     survey: Survey
     trained_on: int  # images
     test: Tally  # either split may be empty
@@ -51,6 +52,12 @@ class Result:
     @cached_property
     def samples(self) -> dict[str, Sample]:
         return {sample.name: sample for sample in self.survey.samples}
+
+    @cached_property
+    def leaked(self) -> list[str]:
+        """The scored images that repeat a training image, or share its `group`."""
+        trained = {sample.group for sample in self.survey.samples if sample.split == "train"} - {""}
+        return sorted(name for name in self.scored.names if self.samples[name].group in trained)
 
 
 def grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:

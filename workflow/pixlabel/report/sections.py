@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import yaml
 
 from pixlabel.core.grid import Array
 from pixlabel.core.splits import SPLITS, Split
+from pixlabel.core.version import VERSION
 from pixlabel.datasets.records import Survey
-from pixlabel.evaluate.metrics import METRICS
 from pixlabel.evaluate.objects.matching import object_scores
 from pixlabel.report.charts import Chart, Line, colour
 from pixlabel.report.gallery import data_uri, indexed_picture
@@ -23,13 +24,6 @@ _MOST_CLASSES_IN_A_GRID = 30  # past this, the confusion matrix is a picture
 _MIX_UPS = 8
 _POINTS_ON_A_CURVE = 150
 _HEAT = np.linspace((246, 248, 251), (10, 84, 160), 256).astype(np.uint8)
-
-
-class Score(NamedTuple):
-    value: float
-    low: float
-    high: float
-    best: bool
 
 
 class MixUp(NamedTuple):
@@ -56,17 +50,11 @@ class Exhibit:
     picture: str | None
 
 
-def scores(results: Sequence[Result]) -> list[list[Score]]:
-    """For each result on one dataset, each of `METRICS`."""
-    values = [result.scored.scores() for result in results]
-    best = {
-        metric: max(row[metric] for row in values) if len(results) > 1 else math.nan for metric in METRICS
-    }
-    intervals = (result.scored.intervals() for result in results)
-    return [
-        [Score(row[metric], *interval[metric], row[metric] == best[metric]) for metric in METRICS]
-        for row, interval in zip(values, intervals, strict=True)
-    ]
+def as_yaml(result: Result) -> str:
+    dataset, experiment = map(dict, result.entries)
+    config = {"datasets": {result.dataset: dataset}, "experiments": {result.name: experiment}}
+    text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=72)
+    return f"# pixlabel {VERSION}. Paths start at the folder that holds results/.\n{text}"
 
 
 def class_scores(results: Sequence[Result]) -> list[dict[str, Array]]:

@@ -43,35 +43,34 @@ class FilterNetwork:
         )
         filters = fit_filters(training, chosen)
         sample = sample_filters(training, chosen, filters, settings)
-        inputs = np.vstack([sample.marked, sample.even])
-        labels = np.concatenate([sample.marked_labels, _completed(sample, settings.seed)])
-        network = Network.fit(
-            inputs,
-            labels,
-            np.ones(training.class_count),
-            hidden=(min(max(24, 4 * training.class_count), 128),),
-            shortcuts=filters.length,
-            steps=max(FEWEST_STEPS, EPOCHS * len(inputs) // BATCH),
-            weight_decay=0.5,
-            seed=settings.seed,
-        )
-        return cls(filters, network, smooths=not filters.shaped)
+        return cls(filters, fit_network(sample, training.class_count, settings.seed), not filters.shaped)
 
     def calibrated(self, examples: Sequence[Example], settings: None = None) -> Self:
         return self
 
     def log_probabilities(self, codes: Codes, window: Window) -> Array:
-        if not self.smooths:
-            return self._logits(codes, window)
-        region = window.grown(MARGIN, codes.shape)
-        return smoothed(self._logits(codes, region))[window.within(region).slices()]
+        region = window.grown(MARGIN * self.smooths, codes.shape)
+        return self.of_features(self.filters(codes, region))[window.within(region).slices()]
 
-    def _logits(self, codes: Codes, window: Window) -> Array:
-        features = self.filters(codes, window).reshape(self.filters.length, -1)
-        strips = [
-            self.network(features[:, start : start + STRIP].T) for start in range(0, features.shape[1], STRIP)
-        ]
-        return np.concatenate(strips).reshape(*window.shape, -1)
+    def of_features(self, features: Array) -> Array:
+        flat = features.reshape(len(features), -1)
+        strips = [self.network(flat[:, start : start + STRIP].T) for start in range(0, flat.shape[1], STRIP)]
+        logits = np.concatenate(strips).reshape(*features.shape[1:], -1)
+        return smoothed(logits) if self.smooths else logits
+
+
+def fit_network(sample: FilterSample, class_count: int, seed: int) -> Network:
+    inputs = np.vstack([sample.marked, sample.even])
+    return Network.fit(
+        inputs,
+        np.concatenate([sample.marked_labels, _completed(sample, seed)]),
+        np.ones(class_count),
+        hidden=(min(max(24, 4 * class_count), 128),),
+        shortcuts=inputs.shape[1],
+        steps=max(FEWEST_STEPS, EPOCHS * len(inputs) // BATCH),
+        weight_decay=0.5,
+        seed=seed,
+    )
 
 
 def _completed(sample: FilterSample, seed: int) -> Array:

@@ -77,26 +77,37 @@ def sample_filters(
 
     def sample(index: int) -> FilterSample:
         pieces, rng = _around_marks(training.examples[index]), np.random.default_rng([settings.seed, index])
-        return _joined(of_piece(piece, shares[index] / len(pieces), rng) for piece in pieces)
-
-    def of_piece(example: Example, share: float, rng: np.random.Generator) -> FilterSample:
-        features = filters(example.codes, example.window)
-        marked = sample_pixels(example.labels, rates, rng)
-        valid = _valid_pixels(example)
-        even = np.divmod(rng.choice(valid, math.ceil(settings.unmarked_samples * share)), features.shape[2])
-        patches = _patch_means(features, *(along[: math.ceil(PATCHES * share)] for along in even))
-        return FilterSample(
-            features[:, marked[0], marked[1]].T,
-            example.labels[marked],
-            features[:, even[0], even[1]].T,
-            example.labels[even],
-            patches,
+        share = shares[index] / len(pieces)
+        return joined(
+            sample_example(piece, filters(piece.codes, piece.window), rates, share, settings, rng)
+            for piece in pieces
         )
 
-    return _joined(thread_map(sample, chosen.tolist()))
+    return joined(thread_map(sample, chosen.tolist()))
 
 
-def _joined(samples: Iterable[FilterSample]) -> FilterSample:
+def sample_example(
+    example: Example,
+    features: Array,
+    rates: Array,
+    share: float,
+    settings: "FilterNetworkSettings",
+    rng: np.random.Generator,
+) -> FilterSample:
+    """Its marks at these rates, and this share of the even sample."""
+    marked, valid = sample_pixels(example.labels, rates, rng), _valid_pixels(example)
+    count = math.ceil(settings.unmarked_samples * share) if len(valid) else 0
+    even = np.divmod(rng.choice(valid, count), features.shape[2])
+    return FilterSample(
+        features[:, marked[0], marked[1]].T,
+        example.labels[marked],
+        features[:, even[0], even[1]].T,
+        example.labels[even],
+        _patch_means(features, *(along[: math.ceil(PATCHES * share)] for along in even)),
+    )
+
+
+def joined(samples: Iterable[FilterSample]) -> FilterSample:
     return FilterSample(*map(np.concatenate, zip(*samples, strict=True)))
 
 

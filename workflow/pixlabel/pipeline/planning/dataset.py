@@ -36,12 +36,14 @@ class Source:
     files: Sequence[str]  # the user's own, which a built-in dataset has where keys name them
     content: Input  # of those, and of the download
     load: Load
+    entry: dict[str, Any]  # the keys that name it in a configuration
 
     @classmethod
     def of(cls, cache: Cache, name: str, dataset: Dataset | BuiltIn) -> "Source":
         downloads: tuple[Task, ...] = ()
         own_keys: Collection[str] = FILE_KEYS
         if isinstance(dataset, BuiltIn):
+            entry = {"base": dataset.name, **dataset.changes}
             download = Task(
                 cache.folder,
                 "download",
@@ -55,11 +57,13 @@ class Source:
                 dataset.changes,
                 dataset.at(str(download.folder / "data")),
             )
+        else:
+            entry = dataset.model_dump(mode="json", exclude_defaults=True)
         files = inventory(dataset, own_keys)
         digests = cache.digests(files, dataset.model_dump(mode="json", include=set(FILE_KEYS)))
         content = Input(None, [digest(digests), *(task.key for task in downloads)], downloads)
         load = _load(files) if "images" in own_keys else Load(pixels=2_000_000)
-        return cls(cache.folder, name, dataset, files, content, load)
+        return cls(cache.folder, name, dataset, files, content, load, entry)
 
     def survey(self, keys: ExperimentKeys, shards: int | None) -> Task:
         dataset = self.settings.model_dump(mode="json", exclude={"scale"}, exclude_defaults=True)

@@ -96,6 +96,7 @@ def _result(flow: Flow) -> dict[str, Any]:
     return {
         "name": flow.experiment.name,
         "settings": flow.experiment.settings(),
+        "entries": [flow.dataset.source.entry, flow.experiment.as_entry()],
         "trained_on": flow.dataset.profile.images,
         "sweep": flow.experiment.sweep,
         "survey": flow.dataset.task.output(),

@@ -30,6 +30,7 @@ def _result(entry: dict[str, Any], survey: Survey) -> Result:
         dataset=entry["settings"]["dataset"],
         method=entry["settings"]["method"],
         settings=entry["settings"],
+        entries=tuple(entry["entries"]),
         survey=survey,
         trained_on=entry["trained_on"],
         test=tallies["test"],

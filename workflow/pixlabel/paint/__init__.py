@@ -1,0 +1,1 @@
+"""Paint, see the result, correct. Only `window/` knows napari."""
