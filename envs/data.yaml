@@ -16,7 +16,9 @@ dependencies:
   - pydantic>=2.11
   - pydicom>=3.0
   - pyogrio>=0.10
+  - pyyaml>=6.0.3
   - rasterio>=1.4.3
+  - roifile>=2024.5.24
   - scipy>=1.15
   - shapely>=2.0.6
   - sqlite>=3.46 # GDAL asks for any, and an old one overwrites the library that it needs

@@ -38,7 +38,7 @@ def test_the_command_the_api_and_the_workflow_give_the_same_labels(folder, monke
         f"{name}.png": model.label(folder / "new" / f"{name}.png").tolist() for name in NAMES
     }
     monkeypatch.chdir(folder)
-    monkeypatch.setattr("pixlabel.pipeline.planning.outputs.NEW_IMAGES_IN_SHARD", 4)
+    monkeypatch.setattr("pixlabel.pipeline.planning.new_images.IMAGES_IN_SHARD", 4)
     build(configuration(dataset={"split": {"train": 0.9, "validation": 0.1, "test": 0}}, label="new"))
     assert labels_in(folder / "results/one/new/labels") == by_command
     assert (folder / "results/one/new/areas.csv").read_text() == (folder / "labelled/areas.csv").read_text()
@@ -128,7 +128,7 @@ def test_a_pillow_image_is_labelled_as_its_file(folder, tmp_path, mode):
     model, picture = load(folder / "out/model.h5"), Image.fromarray(scene(77)[0]).convert(mode)
     picture.save(tmp_path / "a.tif")
     np.testing.assert_array_equal(model.label(picture), model.label(tmp_path / "a.tif"))
-    with pytest.raises(InputError, match="bands first"):
+    with pytest.raises(InputError, match="bands or slices first"):
         model.label(np.zeros((5, 60, 80), np.uint8))
 
 

@@ -159,4 +159,4 @@ def test_folds_of_scans_in_the_workflow_keep_the_affine_and_the_report_shows_sli
     )
     write_configuration(tmp_path, config)
     pixlabel(tmp_path, "run", "--cores", "1")
-    assert (tmp_path / "results/report.html").read_text().count("<small>Slice ") >= 6
+    assert (tmp_path / "results/report.html").read_text().count('"plane":"slice ') >= 6

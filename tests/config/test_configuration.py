@@ -1,5 +1,8 @@
 import pytest
+import yaml
 
+from pixlabel.config.methods.auto import Profile
+from pixlabel.config.methods.catalogue import METHODS
 from pixlabel.config.project import parse
 from pixlabel.config.yaml_traps import refuse_yaml_traps
 from pixlabel.core.errors import InputError
@@ -108,3 +111,15 @@ def test_a_switch_is_no_number_and_null_may_be_text():
     assert (
         parse(experiment(label="null", training_images="null")).experiments == parse(experiment()).experiments
     )
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("profile", [Profile(1, 0.01, 3), Profile(50, 1.0, 3)])
+def test_the_reports_keys_give_the_same_parts(method, profile):
+    def suited(entry):
+        return parse({"experiments": {"a": entry}}).experiments[0].suited_to(profile)
+
+    if method in ("unet", "dinov2"):
+        pytest.importorskip("torch")
+    first = suited({"dataset": "demo", "method": method, "seed": 3})
+    assert suited(yaml.safe_load(yaml.safe_dump(first.as_entry()))).choices == first.choices

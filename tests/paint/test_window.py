@@ -13,6 +13,7 @@ import tifffile
 from scipy import ndimage
 
 import pixlabel
+from paint.cells import cells
 from pixlabel.io.label_files import read_labels
 from pixlabel.paint.project import Project
 from support import save
@@ -61,17 +62,6 @@ def photograph(hands, name):
         hands.viewer.screenshot(f"{folder}/{name}.png", canvas_only=False, flash=False)
 
 
-def cells(seed, shape=(240, 320), contrast=60):
-    """A noisy field of blobs. One lies around the pixel (60, 80), and none around (180, 240)."""
-    rng = np.random.default_rng(seed)
-    height = ndimage.gaussian_filter(rng.normal(size=shape), 9)
-    rows, columns = np.indices(shape)
-    for (y, x), sign in (((60, 80), 1), ((180, 240), -1)):
-        height += sign * 6 * height.std() * np.exp(-((rows - y) ** 2 + (columns - x) ** 2) / 900)
-    labels = (height > 0.6 * height.std()).astype(np.uint8)
-    return (70 + contrast * labels + rng.normal(0, 18, shape)).clip(0, 255).astype(np.uint8), labels
-
-
 def paint_both(hands, corner=(0, 0)):
     for name in ("medium", "cell"):
         hands.name(name)
@@ -87,7 +77,14 @@ def test_from_an_empty_folder_to_labels_and_through_the_workflow(window):
         image, truths[f"well{seed}"] = cells(seed, contrast=contrast)
         save(Path(f"images/well{seed}.png"), image)
     layers = paint_both(hands := window("images"))
-    assert (layers.prediction.data == truths["well0"] + 1).mean() > 0.8
+    first = (layers.prediction.data == truths["well0"] + 1).mean()
+    for _ in range(8):
+        wrong = [(truths["well0"] == label) & (layers.prediction.data != label + 1) for label in (0, 1)]
+        depths = np.stack(list(map(ndimage.distance_transform_edt, wrong)))[:, 9:-9, 9:-9]
+        label, *middle = np.add(np.unravel_index(depths.argmax(), depths.shape), (0, 9, 9)).tolist()
+        hands.stroke(label, np.subtract(middle, 1), np.add(middle, 1))
+        hands.rest()
+    assert (layers.prediction.data == truths["well0"] + 1).mean() > max(first, 0.9)
     assert layers.strokes.data[60, 80] == 2 and read_labels("painted/masks/well0.png")[180, 240] == 0
     photograph(hands, "paint")
 
@@ -126,12 +123,11 @@ def test_a_stack_of_bands_is_painted_slice_by_slice(window):
     hands.rest()
     assert layers.sheet.plane == 4 and not layers.strokes.data.any()
     assert (layers.prediction.data == truth + 1).mean() > 0.85
+    accepted = layers.prediction.data.copy()
     hands.press("Accept")
     hands.rest()
     saved = tifffile.imread("painted/masks/a.tif")
-    assert saved.any(axis=(1, 2)).tolist() == [0, 0, 1, 0, 1] and np.array_equal(
-        saved[4], layers.prediction.data
-    )
+    assert saved.any(axis=(1, 2)).tolist() == [0, 0, 1, 0, 1] and np.array_equal(saved[4], accepted)
 
 
 def test_a_large_image_is_predicted_where_it_is_in_view(window):

@@ -97,6 +97,14 @@ def test_every_imagej_file_comes_back_with_its_axes_and_its_pixel_size(tmp_path)
                 assert ours.imagej_metadata["spacing"] == pytest.approx(theirs.imagej_metadata["spacing"])
 
 
+def test_labkits_own_file_teaches_its_leaf():
+    folder = data_folder() / "microscopy/labkit"
+    model = library.train(folder, folder)
+    labels = model.label(folder / "leaf.tif")
+    assert model.classes == ["background", "foreground"]
+    assert labels[200:330, 80:300].mean() > 0.99 and labels[100:330, 390:].mean() < 0.01
+
+
 def test_landsat_as_it_lies_gives_a_map(tmp_path):
     scene = data_folder() / "landsat"
     pixlabel(tmp_path, "train", scene, scene / "landsat96_polygons.shp", "-o", "model.h5")

@@ -12,6 +12,7 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems, counted, some
 from pixlabel.datasets.pair_lists import is_pair_list, read_pairs
 from pixlabel.datasets.walking import files_below, files_matching
+from pixlabel.io.annotation_files import LABELING, ROIS, holds_rois, yolo_names_file
 from pixlabel.io.formats import (
     ARRAYS,
     COMPANIONS,
@@ -40,7 +41,7 @@ log = logging.getLogger(__name__)
 
 _EITHER = (*PICTURES, *THROUGH_GDAL, *ARRAYS, *NIFTI, ZARR)
 IMAGE_TYPES = (*_EITHER, *SLIDES, *DICOM, *MICROSCOPES)
-MASK_TYPES = (*_EITHER, *VECTORS, ".gif", ".txt", ".csv", ".json")
+MASK_TYPES = (*_EITHER, *VECTORS, ".gif", ".txt", ".csv", ".json", *ROIS, LABELING)
 CLASS_LISTS = ("labelmap.txt", "class_names.txt", "labelmap.TXT", "class_names.TXT")
 FILE_KEYS = ("images", "masks", "split")
 _WILDCARD = re.compile(r"[*?[]")
@@ -64,7 +65,14 @@ def inventory(dataset: "Dataset", keys: Collection[str] = FILE_KEYS) -> list[str
                     "missing paths", f"{selector}, the list for {split}, does not exist. Check the path."
                 )
     problems.raise_if_any()
-    return sorted({*with_companions(files), *find_class_lists(dataset.masks if "masks" in keys else ())})
+    lists = *find_class_lists(dataset.masks if "masks" in keys else ()), *_yolo_names(files)
+    return sorted({*with_companions(files), *lists})
+
+
+def _yolo_names(files: Sequence[str]) -> list[str]:
+    """One text file speaks for its folder."""
+    texts = {os.path.dirname(file): file for file in files if file.lower().endswith(".txt")}
+    return list(filter(None, map(yolo_names_file, texts.values())))
 
 
 def with_companions(files: Sequence[str]) -> list[str]:
@@ -214,4 +222,5 @@ def _mention(text: str) -> None:
 def _is_wanted(path: str, types: tuple[str, ...]) -> bool:
     name = path.rpartition("/")[2]
     known = name.lower().endswith(types) or is_zarr(path) or (DICOM[0] in types and is_dicom(path))
+    known = known and (not name.lower().endswith(".zip") or holds_rois(path))
     return known and not name.startswith(".") and name not in CLASS_LISTS

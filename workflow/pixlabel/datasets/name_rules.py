@@ -3,10 +3,11 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import takewhile
 
 from pixlabel.datasets.inventory import stem
+from pixlabel.io.annotation_files import LABELING, ROIS
 from pixlabel.io.formats import PICTURES
 
 _MASK_WORD = (
@@ -17,6 +18,7 @@ MASK_AFFIX = re.compile(rf"^{_MASK_WORD}[ _.-]+|(?:[ _.-]+{_MASK_WORD}|_l)+$", r
 _IMAGE_AFFIX = re.compile(
     r"^(?:image|img|raw)[ _.-]+|[ _.-]+(?:image|img|raw|rgb|leftimg8bit)$", re.IGNORECASE
 )
+_ROI_AFFIX = re.compile(r"^roi_?(?:set|s)?[ _.-]+|[ _.-]*roi_?(?:set|s)?$", re.IGNORECASE)
 MARKED = re.compile(rf"(?:^|[/ _.-]){_MASK_WORD}\d*(?:$|[/ _.-])|annot/|_l$", re.IGNORECASE)
 _FOLDER_ROLE = re.compile(rf"[ _.-]*(?:{_MASK_WORD}|images?|imgs?|photos?|raw)$", re.IGNORECASE)
 _SPLIT_WORD = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
@@ -26,6 +28,16 @@ Folders = tuple[str, ...]
 
 def plain_stem(path: str) -> str:
     return unicodedata.normalize("NFC", stem(os.path.basename(path)))
+
+
+def named_after(path: str, image_stems: Container[str]) -> str | None:
+    """The image of `a.czi.labeling`, `a.svs.geojson` or `a_RoiSet.zip`, as their tools name these files."""
+    own = plain_stem(path)
+    if own in image_stems or not path.lower().endswith((*ROIS, LABELING, "json")):
+        return None
+    bare = _ROI_AFFIX.sub("", own)
+    found = next((name for name in (bare, stem(bare)) if name in image_stems), None)
+    return found and os.path.join(os.path.dirname(path), f"{found}.image")
 
 
 def without_role_words(images: list[str], masks: list[str]) -> tuple[list[str], list[str]]:

@@ -13,12 +13,13 @@ from pixlabel.datasets.band_names import by_image, named_like
 from pixlabel.datasets.inventory import IMAGE_TYPES, MASK_TYPES, find_files, listed_pairs, name_files
 from pixlabel.datasets.masks.annotations import annotation_sources
 from pixlabel.datasets.masks.mask import MaskSource
-from pixlabel.datasets.masks.sources import holds_shapes, mask_source, shapes_source
+from pixlabel.datasets.masks.sources import holds_shapes, mask_source, names_its_images, shapes_source
 from pixlabel.datasets.matching import match
-from pixlabel.datasets.name_rules import plain_stem
+from pixlabel.datasets.name_rules import named_after, plain_stem
 from pixlabel.datasets.pair_lists import as_pair_list
 from pixlabel.datasets.series import as_images
 from pixlabel.datasets.shared_folders import divide
+from pixlabel.io.annotation_files import is_qupath
 from pixlabel.io.sources import BandFiles, Source
 
 _WAY_OUT = "Or give, as the masks, a CSV file with the columns image and mask."
@@ -154,8 +155,13 @@ def _sources(
     sources = [replace(mask_source(mask, field), names_image=image) for image, mask in listed]
     for path in sorted(set(paths) - {mask for _, mask in listed}):
         with problems.gathering("unreadable masks"):
-            annotated = path.lower().endswith(".json") and not holds_shapes(path)
-            sources += annotation_sources(path, image_stems) if annotated else [mask_source(path, field)]
+            if names_its_images(path):
+                sources += annotation_sources(path, image_stems)
+            else:
+                source = mask_source(path, field)
+                sources.append(
+                    replace(source, names_image=source.names_image or named_after(path, image_stems))
+                )
     return sources
 
 
@@ -169,7 +175,7 @@ def _matches(
 def _for_all(masks: Sequence[MaskSource], images: int, field: str | None) -> MaskSource | None:
     """Where no name fits: shapes or a map, whose place decides, or the only mask of the only image."""
     files = [mask.path for mask in masks if mask.is_file and not mask.names_image]
-    if shapes := list(filter(holds_shapes, files)):
+    if shapes := [file for file in files if holds_shapes(file) and not is_qupath(file)]:
         return replace(shapes_source(shapes, field), is_shared=images > 1)
     if len(masks) == len(files) == 1 and (images == 1 or is_on_a_map(files[0])):
         return replace(masks[0], is_shared=images > 1)

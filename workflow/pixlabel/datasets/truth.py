@@ -60,9 +60,9 @@ class TruthStore:
 
 
 def object_numbers(mask: Mask, inside: Array) -> Array:
-    """uint16, with 0 outside. Where all objects have one value, each patch of it is an object."""
-    values = mask.codes[inside]
-    if len(values) and values.min() == values.max():
+    """uint16, with 0 outside. Each shape is an object. Where pixels have one value, each patch of it is."""
+    values = (mask.codes if mask.shapes is None else mask.shapes)[inside]
+    if mask.shapes is None and len(values) and values.min() == values.max():
         from scipy import ndimage
 
         volumes = inside.reshape(mask.grid.stack.frames, -1, *mask.grid.shape)

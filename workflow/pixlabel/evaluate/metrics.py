@@ -114,7 +114,7 @@ class Tally:
         into random batches first, which leaves the variance of every sum as it is.
         """
         random, by_name = np.random.default_rng(0), np.argsort(self.names, kind="stable")
-        images = random.permutation(by_name[self.true.any(axis=1)[by_name]])
+        images = random.permutation(by_name[self.true[by_name].any(axis=1)])
         if len(images) < 2:
             return dict.fromkeys(ALL_METRICS, np.array([np.nan]))
         batches = min(len(images), _MOST_BATCHES)

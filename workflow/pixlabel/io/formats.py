@@ -13,7 +13,7 @@ THROUGH_GDAL = (".jp2", ".vrt", ".hdr", ".img", ".bsq", ".bil", ".bip")
 ARRAYS = (".npy", ".mat")
 VECTORS = (".shp", ".gpkg", ".geojson")
 # A folder with none of these holds no file that belongs to another.
-COMPANIONS = (".shp", ".hdr", ".vrt", ".msk", ".xml", ".wld", "w")
+COMPANIONS = (".shp", ".hdr", ".vrt", ".msk", ".labels", ".xml", ".wld", "w")
 
 _AS_TIFF = "Save it as TIFF, for example in Fiji."
 _AS_GEOTIFF = "Convert it to GeoTIFF, for example with gdal_translate."
@@ -97,7 +97,7 @@ def companions(path: str, exists: Exists = os.path.isfile) -> list[str]:
         case ".vrt":
             return [file for part in _parts_of_mosaic(path) for file in (part, *placing_files(part))]
         case _:
-            others = [f"{stem}.hdr", f"{path}.hdr", f"{path}.msk"]
+            others = [f"{stem}.hdr", f"{path}.hdr", f"{path}.msk", f"{path}.labels"]
     return [*filter(exists, others), *placing_files(path, exists)]
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 
 from pixlabel.api.labelling import Labelling
 from pixlabel.api.model import Model
+from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array, Box, Window, cells
 from pixlabel.core.lazy import once
 from pixlabel.core.protocols import Codes, Example, TrainingSet
@@ -20,7 +22,7 @@ from pixlabel.datasets.volumes import seeming_aspect
 from pixlabel.features.shape_filters import MARGIN
 from pixlabel.io.images import OpenImage, codes_of
 from pixlabel.io.reading import Reading
-from pixlabel.io.sources import InMemory, Source
+from pixlabel.io.sources import InMemory
 from pixlabel.paint.canvas import Canvas, Tile
 from pixlabel.paint.project import Project
 from pixlabel.parts.classifiers.band_filters import BandFilters
@@ -42,8 +44,7 @@ class Described(NamedTuple):
 class TileFeatures:
     def __init__(self, project: Project, model: Model | None) -> None:
         self._project, self._model, self._lock = project, model, threading.Lock()
-        names = list(project.images)
-        self._typical = {name: project.images[name] for name in names[:: cells(len(names), TYPICAL_IMAGES)]}
+        self._typical = _typical(project)
         self._reading = _reading(project, self._typical)
         self._opened = lru_cache(OPEN_IMAGES)(lambda name: once(lambda: self._open(name)))
         self._kept: OrderedDict[Tile, Described] = OrderedDict()
@@ -66,7 +67,7 @@ class TileFeatures:
 
     def _open(self, name: str) -> tuple[OpenImage, Labelling | None]:
         source, model = self._project.images[name], self._model
-        return OpenImage.of(source, self._reading), model and Labelling(model, model.open(source))
+        return OpenImage.of(source, self._reading), Labelling(model, model.open(source)) if model else None
 
     def _describe(self, tile: Tile) -> Described:
         image, labelling = self._opened(tile.image)()
@@ -106,9 +107,20 @@ def _codes_around(image: OpenImage, plane: int, window: Window) -> tuple[Codes, 
     return codes, window.within(around.window)
 
 
-def _reading(project: Project, typical: Mapping[str, Source]) -> Reading:
+def _typical(project: Project) -> dict[str, ImageFacts]:
+    """Of evenly spread images. One that cannot be read is named when it is opened."""
+    names, facts = list(project.images), {}
+    for name in dict.fromkeys([*names[:: cells(len(names), TYPICAL_IMAGES)], *names]):
+        with suppress(InputError):
+            facts[name] = _facts(Canvas(name, project.images[name], project.dataset))
+        if len(facts) == TYPICAL_IMAGES:
+            break
+    return facts
+
+
+def _reading(project: Project, typical: Mapping[str, ImageFacts]) -> Reading:
     """As training would choose it, from samples. No image is resampled: strokes lie on its pixels."""
-    facts = {source: _facts(Canvas(name, source, project.dataset)) for name, source in typical.items()}
+    facts = {project.images[name]: own for name, own in typical.items()}
     return replace(
         choose_reading(facts, list(facts), project.dataset, project.legend), pixel_size=None, overruled=None
     )

@@ -19,7 +19,9 @@ from pixlabel.paint.strokes import as_labels
 from pixlabel.parts.classifiers.filter_network import FilterNetwork, fit_network
 from pixlabel.parts.classifiers.filter_samples import LARGE_IMAGE, FilterSample, joined, sample_example
 
-SETTINGS = FilterNetworkSettings()
+SETTINGS = FilterNetworkSettings(
+    marked_samples=3000, unmarked_samples=5500
+)  # as many as the fewest steps take
 SUGGESTED = 600  # pixels at which a model's labels count like strokes
 PROBED_APART = 11  # pixels, in the tile by which an image is judged
 

@@ -49,7 +49,6 @@ class Thumbnail:
 class Predicted:
     tile: Tile
     numbers: Array
-    last: bool  # of those in view
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,7 @@ class Painting:
         )
         self._strokes: dict[str, Strokes] = {}
         self._opening = threading.Lock()
+        self._wanted = ""  # the image that was last asked for
         self._canvas: Canvas | None = None
         self._sheet: Sheet | None = None
         self._view = Window(0, 0, 0, 0)
@@ -89,11 +89,12 @@ class Painting:
             self._canvas, self._sheet = canvas, None
             self._tell(Opened(canvas, canvas.limits()))
 
+        self._wanted = image
         self._showing.run(job)
 
     def look_at(self, image: str, plane: int, view: Window) -> None:
         """The window calls this after `Opened`, and whenever its slice or its camera moves."""
-        if (canvas := self._canvas) is None or canvas.name != image:
+        if (canvas := self._canvas) is None or not canvas.name == image == self._wanted:
             return
         self._view, sheet = view, canvas.sheet(plane, view)
 
@@ -179,7 +180,7 @@ class Painting:
                 tiles, thread_map(learner.predict, tiles, at_most=self._cores), strict=True
             ):
                 self._predicted.add(tile)
-                self._tell(Predicted(tile, numbers, tile == tiles[-1]))
+                self._tell(Predicted(tile, numbers))
                 yield
 
     def _up_to_date(self) -> Learner:

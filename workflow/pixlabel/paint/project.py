@@ -50,8 +50,7 @@ experiments:
 _SNAKEFILE = """\
 from pixlabel.cli.run import WORKFLOW
 
-
-include: WORKFLOW / "Snakefile"
+workflow.include(WORKFLOW / "Snakefile", overwrite_default_target=True)
 """
 
 
@@ -186,7 +185,7 @@ def _flow(value: Any) -> str:
 
 def _with_value(text: str, keys: Sequence[str], value: Any) -> str:
     """Comments and layout stay, which a load and a dump would lose."""
-    node = yaml.compose(text, yaml.SafeLoader)
+    node: Any = yaml.compose(text, yaml.SafeLoader)
     for key in keys:
         node = next(child for name, child in node.value if name.value == key)
     last = node if node.flow_style else node.value[-1][1]  # a block ends only where the next key starts

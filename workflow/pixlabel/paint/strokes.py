@@ -99,7 +99,7 @@ class Strokes:
             }
 
     def _from_mask(self) -> dict[Tile, Array]:
-        whole, legend, tiles = self._canvas.geometry, self._project.legend, {}
+        whole, legend, tiles = self._canvas.geometry, self._project.legend, dict[Tile, Array]()
         large = whole.box.size > MOST_PIXELS
         for box in pieces(whole.shape, whole.stack.frames, whole.stack.slices) if large else [whole.box]:
             grid = whole.cropped(box) if large else whole

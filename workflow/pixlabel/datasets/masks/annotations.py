@@ -57,10 +57,9 @@ def read_labelme(path: str, image: Geometry | None) -> Mask:
             )
         height, width = _size(document.get("imageHeight"), document.get("imageWidth"), image)
         canvas = Image.new("I", (width, height))
-        codes, drawn = {BACKGROUND: 0}, 0
-        for shape in document["shapes"]:
-            drawn += _draw(canvas, shape, codes.setdefault(_name(shape["label"]), len(codes)))
-        mask = Mask.of_codes(np.asarray(canvas), [_named(name, None) for name in codes])
+        drawn = sum(_draw(canvas, shape, number) for number, shape in enumerate(document["shapes"], 1))
+        names = [BACKGROUND, *(_name(shape["label"]) for shape in document["shapes"])]
+        mask = Mask.of_shapes(np.asarray(canvas), [_named(name, None) for name in names])
         return replace(mask, skipped=len(document["shapes"]) - drawn)
 
 
@@ -177,12 +176,14 @@ def _read_coco(
             if (region := _region(each, shape))
         ]
         zero_is_taken = any(mask_value.number == 0 for mask_value in mask_values.values())
-        codes = {MaskValue(number=None if zero_is_taken else 0, name=BACKGROUND): 0}
-        canvas = np.zeros(shape, np.uint16, order="F")
+        ground = MaskValue(number=None if zero_is_taken else 0, name=BACKGROUND)
+        canvas = np.zeros(shape, np.min_scalar_type(len(regions)), order="F")
         # COCO has no depth order. Small things go last, so that a cup stays visible on its table.
-        for region, mask_value in sorted(regions, key=lambda pair: (-int(rle.area(pair[0])), str(pair[1]))):
-            np.copyto(canvas, codes.setdefault(mask_value, len(codes)), where=rle.decode(region).view(bool))
-        return replace(Mask.of_codes(canvas, list(codes)), skipped=len(annotations) - len(regions))
+        regions.sort(key=lambda pair: (-int(rle.area(pair[0])), str(pair[1])))
+        for number, (region, _) in enumerate(regions, 1):
+            np.copyto(canvas, number, where=rle.decode(region).view(bool))
+        mask = Mask.of_shapes(canvas, [ground, *(mask_value for _, mask_value in regions)])
+        return replace(mask, skipped=len(annotations) - len(regions))
 
 
 def _region(annotation: Json, shape: Shape) -> Json | None:

@@ -17,7 +17,7 @@ from pixlabel.datasets.masks.class_checks import (
 )
 from pixlabel.datasets.masks.class_lists import IGNORE, voc_colour
 from pixlabel.datasets.masks.legend import VOC_BORDER, Legend
-from pixlabel.datasets.masks.mask import UNMARKED, MaskValue
+from pixlabel.datasets.masks.mask import OUTSIDE, UNMARKED, MaskValue
 from pixlabel.datasets.masks.spans import REST, with_spans
 
 Declared = dict[str, tuple[Value, ...]] | tuple[str, ...] | None
@@ -29,6 +29,7 @@ def settle(
     census: Census, declared: Declared, void: Sequence[Value], listed: list[MaskValue], problems: Problems
 ) -> Legend:
     """Among masks of numbers or names, our default colours come from label files that were saved again."""
+    declared = declared or _one_class_on_its_ground(census, void)
     ranks = default_ranks() | {spell(INVALID_COLOUR): VOID}
     ours = {value for value in census.pixels if value.colour in ranks}
     others = census.without(ours)
@@ -59,8 +60,18 @@ def settle(
     return replace(legend, classes=classes, void=[*legend.void, colours[VOID]])
 
 
+def _one_class_on_its_ground(census: Census, void: Sequence[Value]) -> Declared:
+    """Shapes of a single class can only have been meant to be all there is of it."""
+    others = [value for value in census.pixels if value != OUTSIDE]
+    if OUTSIDE not in census.pixels or len(others) != 1 or void or others[0].name == BACKGROUND:
+        return None
+    return {BACKGROUND: (str(OUTSIDE),), str(others[0]): (others[0].name or others[0].number or 0,)}
+
+
 def objects_on_ground(census: Census) -> Declared:
     """The classes of masks that number their objects. Without a 0, the commonest colour is the ground."""
+    if grounds := {BACKGROUND, str(OUTSIDE)} & {value.name for value in census.pixels}:  # around shapes
+        return {BACKGROUND: tuple(sorted(grounds)), "object": (REST,)}
     numbered = any(value.level == 0 for value in census.pixels) or not any(
         value.colour for value in census.pixels
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -59,6 +59,10 @@ class MaskValue(NamedTuple):
         return self.name or self.colour or str(self.number)
 
 
+OUTSIDE = MaskValue(UNMARKED, name="unmarked")
+"""Around shapes that may or may not be all there is. It is void, unless `classes` names it or needs it."""
+
+
 @dataclass(frozen=True)
 class Mask:
     codes: Array  # (H, W) uint8 or uint16 positions in `mask_values`. Planes lie one below the other.
@@ -71,12 +75,21 @@ class Mask:
     geometry: Geometry | None = None  # if its file says more than its size
     nodata: int | None = None  # the value that the file itself calls void
     skipped: int = 0  # shapes without an area
+    shapes: Array | None = None  # like `codes`: the number of the shape that covers a pixel
 
     @classmethod
     def of_codes(cls, canvas: Array, values: Sequence[MaskValue]) -> Self:
         """`canvas` holds positions in `values`, of which some may not occur."""
         codes, used, counts = tabulate(canvas)
         return cls(codes, [values[code] for code in used], counts)
+
+    @classmethod
+    def of_shapes(cls, numbers: Array, values: Sequence[MaskValue]) -> Self:
+        """`values` has that of the ground, and then that of each numbered shape."""
+        code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        table = np.array([code_of[value] for value in values], np.min_scalar_type(len(code_of)))
+        canvas = np.concatenate([table.take(numbers[rows]) for rows in strips(*numbers.shape)])
+        return replace(cls.of_codes(canvas, list(code_of)), shapes=numbers)
 
     @property
     def grid(self) -> Geometry:

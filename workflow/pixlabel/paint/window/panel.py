@@ -7,10 +7,10 @@ from queue import SimpleQueue
 from typing import Any
 
 import napari
+from napari.qt import get_qapp
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import (
-    QApplication,
     QComboBox,
     QFileDialog,
     QLabel,
@@ -49,9 +49,7 @@ class Panel(QWidget):
         self.new_class = QLineEdit(placeholderText="A new class, then Enter")
         self.status = QLabel("Open a folder of images.", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.images.textActivated.connect(self._guarded(lambda name: self.painting.open(name)))
-        self.classes.currentRowChanged.connect(
-            self._guarded(lambda row: row < 0 or self.layers.paint_with(row + 1))
-        )
+        self.classes.currentRowChanged.connect(self._guarded(lambda row: self.layers.paint_with(row + 1)))
         self.classes.itemChanged.connect(
             self._guarded(lambda item: self._name(item.text(), self.classes.row(item)))
         )
@@ -72,10 +70,11 @@ class Panel(QWidget):
             self._button("Train the best model", lambda: self.painting.train_best()),
         ):
             inner.addWidget(widget)
-        for widget in (self._button("Open a folder …", self._choose_folders), self._work, self.status):
-            outer.addWidget(widget)
-        self._timer = QTimer(self, interval=TICK, timeout=self._read_news)
-        QApplication.instance().aboutToQuit.connect(self.finish)
+        for part in (self._button("Open a folder …", self._choose_folders), self._work, self.status):
+            outer.addWidget(part)
+        self._timer = QTimer(self, interval=TICK)
+        self._timer.timeout.connect(self._read_news)
+        get_qapp().aboutToQuit.connect(self.finish)
 
     @property
     def painting(self) -> Painting:
