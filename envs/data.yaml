@@ -14,7 +14,7 @@ dependencies:
   - py-opencv>=4.10
   - pycocotools>=2.0.8
   - pydantic>=2.11
-  - pydicom>=3.0
+  - pydicom>=3.0.1
   - pyogrio>=0.10
   - pyyaml>=6.0.3
   - rasterio>=1.4.3

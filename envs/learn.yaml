@@ -12,7 +12,7 @@ dependencies:
   - pillow>=10.4
   - py-opencv>=4.10
   - pydantic>=2.11
-  - pydicom>=3.0
+  - pydicom>=3.0.1
   - rasterio>=1.4.3
   - scikit-image>=0.26
   - scikit-learn>=1.5

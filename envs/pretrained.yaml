@@ -13,7 +13,7 @@ dependencies:
   - pillow>=10.4
   - py-opencv>=4.10
   - pydantic>=2.11
-  - pydicom>=3.0
+  - pydicom>=3.0.1
   - pytorch>=2.4
   - rasterio>=1.4.3
   - safetensors>=0.4

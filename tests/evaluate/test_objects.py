@@ -45,10 +45,10 @@ def test_blocks_give_the_numbers_of_the_whole(seed, frames, slices):
     np.testing.assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(12))
 def test_rims_give_back_objects_that_touch_whatever_the_blocks(seed, monkeypatch):
     true = touching_discs(seed, (90, 110))[1]
-    true[np.bincount(true.ravel())[true] < 60] = 0  # a sliver at the edge has no core
+    true[np.bincount(true.ravel())[true] < 30] = 0  # slivers at the edge pass for specks
     labels = np.where(rims_of(true[None])[0], RIM, OBJECT * (true > 0)).astype(np.uint8)
     found = numbers_of(Objects((), 100), labels, Geometry(true.shape))
     assert object_scores(matches(true, found, true >= 0)[None])["f1"] > 0.97

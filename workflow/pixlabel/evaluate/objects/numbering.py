@@ -93,45 +93,51 @@ def numbers_of(objects: Objects, labels: Array, geometry: Geometry) -> Array:
 
 def _drafted(objects: Objects, labels: ReadBox, geometry: Geometry, draft: Any) -> tuple[Array, Array, Array]:
     """Numbers each block by itself. Gives each number's first pixel and class, and the pairs that are one."""
-    reach = RIM_REACH if objects.usual_pixels else 1
-    firsts, classes, links, count = (
-        [np.full(1, NOWHERE)],
-        [np.zeros(1, np.uint8)],
-        [np.zeros((2, 0), np.int64)],
-        0,
-    )
+    firsts, classes, links = [np.full(1, NOWHERE)], [np.zeros(1, np.uint8)], [np.zeros((2, 0), np.int64)]
+    count, cores_elsewhere = 0, dict[int, tuple[int, ...]]()
     for block in blocks_of(geometry):
-        volume, planes = geometry.stack.volume_of(block.planes.start), block.planes
-        planes = range(max(volume.start, planes.start - reach), min(volume.stop, planes.stop + reach))
-        around = Box(planes, block.window.grown(reach, geometry.shape))
+        around, beside = (_grown(block, by, geometry) for by in (RIM_REACH if objects.usual_pixels else 1, 1))
         seen, inner = labels(around), block.within(around).slices()
         numbers, sure = objects.within(seen)
-        first = np.full(numbers.max() + 1, block.size)
-        own = numbers[inner].ravel()
-        np.minimum.at(first, own[marked := np.flatnonzero(own)], marked)
-        inside = first[1:] < block.size
-        places = np.unravel_index(first[1:] * inside, block.shape)
+        cores, total = numbers * sure, int(numbers.max())
+        inside, places = _first_pixels(numbers[inner], total)
         whole = tuple(place + span.start for place, span in zip(places, block.slices(), strict=True))
         firsts.append(np.where(inside, np.ravel_multi_index(whole, geometry.box.shape), NOWHERE))
-        classes.append(
-            np.full(len(inside), OBJECT, np.uint8) if objects.usual_pixels else seen[inner][places]
+        classes.append(np.full(total, OBJECT, np.uint8) if objects.usual_pixels else seen[inner][places])
+        links.append(
+            _overlaps(draft[beside.slices()], cores[beside.within(around).slices()])
+            + np.array([[0], [count]])
         )
-        links.append(_same_objects(draft[around.slices()], numbers, sure) + np.array([[0], [count]]))
-        draft[block.slices()] = np.where(own, own + count, 0).reshape(block.shape)
-        count += len(inside)
+        if objects.usual_pixels:  # a block may hold only an object's rim
+            found = np.column_stack(_first_pixels(cores, total)[1]) + [span.start for span in around.slices()]
+            for index in np.flatnonzero(inside & ~_first_pixels(cores[inner], total)[0]).tolist():
+                cores_elsewhere[count + index + 1] = tuple(found[index].tolist())
+        draft[block.slices()] = np.where(numbers[inner], numbers[inner] + count, 0)
+        count += total
+    rims = [(number, owner) for number, place in cores_elsewhere.items() if (owner := draft[place])]
+    links.append(np.array(rims, np.int64).reshape(-1, 2).T)
     return np.concatenate(firsts), np.concatenate(classes), np.concatenate(links, axis=1)
 
 
-def _same_objects(earlier: Array, numbers: Array, sure: Array) -> Array:
-    """(2, n): earlier blocks' numbers, and ours that share a core with each, or else most of it."""
-    shared = np.nonzero((earlier > 0) & (numbers > 0))
-    keys = earlier[shared].astype(np.int64) << 32 | numbers[shared]
-    pairs, counts = np.unique(keys, return_counts=True)
-    largest_first = pairs[np.argsort(-counts, kind="stable")]
-    linked = np.union1d(
-        keys[sure[shared]], largest_first[np.unique(largest_first >> 32, return_index=True)[1]]
-    )
-    return np.stack([linked >> 32, linked & 0xFFFFFFFF])
+def _first_pixels(numbers: Array, total: int) -> tuple[Array, tuple[Array, ...]]:
+    """For each number from 1: whether it occurs, and where it first does."""
+    first, flat = np.full(total + 1, numbers.size), numbers.ravel()
+    np.minimum.at(first, flat[marked := np.flatnonzero(flat)], marked)
+    occurs = first[1:] < numbers.size
+    return occurs, np.unravel_index(first[1:] * occurs, numbers.shape)
+
+
+def _grown(block: Box, margin: int, geometry: Geometry) -> Box:
+    volume, planes = geometry.stack.volume_of(block.planes.start), block.planes
+    planes = range(max(volume.start, planes.start - margin), min(volume.stop, planes.stop + margin))
+    return Box(planes, block.window.grown(margin, geometry.shape))
+
+
+def _overlaps(earlier: Array, cores: Array) -> Array:
+    """(2, n): earlier blocks' numbers, and ours whose cores reach into them."""
+    shared = np.nonzero((earlier > 0) & (cores > 0))
+    pairs = np.unique(earlier[shared].astype(np.int64) << 32 | cores[shared])
+    return np.stack([pairs >> 32, pairs & 0xFFFFFFFF])
 
 
 def _joined(firsts: Array, classes: Array, links: Array) -> tuple[Array, Array]:
