@@ -179,7 +179,8 @@ def test_every_image_is_listed_and_the_fifth_worst_can_be_opened(page):
 
 def test_a_phone_in_the_dark(visit, report):
     page = visit(report, viewport={"width": 390, "height": 800}, color_scheme="dark")
-    page.select_option("[name=experiment]", "rising")
+    for name in ("rising", "textonboost_rounds_0"):
+        page.select_option("[name=experiment]", name)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate("(nav => nav.scrollWidth <= nav.clientWidth)(document.querySelector('nav div'))")
     assert page.evaluate(BROKEN_WORDS) == []
