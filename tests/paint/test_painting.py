@@ -153,7 +153,9 @@ def test_nothing_of_the_users_is_written_over():
     Path("mine/masks").mkdir(parents=True)
     save(Path("others/a.png"), IMAGE)
     easel = Easel(project_of())
+    pixlabel.train([np.dstack([IMAGE] * 5)], [GRID], "quick", void=0).save("bands.h5")
     for message, attempt in {
+        "the model learnt from 5": lambda: easel.painting.start_from(Path("bands.h5")),
         "is not from painting": lambda: Project.of(["images"], Path("mine")),
         "holds the images": lambda: Project.of(["images"], Path("images")),
         "of other images": lambda: project_of("others"),

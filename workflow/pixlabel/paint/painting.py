@@ -16,6 +16,7 @@ from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.threads import thread_map
+from pixlabel.io.bands import Bands
 from pixlabel.paint.best_model import train_best
 from pixlabel.paint.canvas import Canvas, Sheet, Tile, middle_of
 from pixlabel.paint.features import TileFeatures
@@ -120,6 +121,9 @@ class Painting:
 
     def start_from(self, path: Path) -> None:
         model = load(path).reading_with(self.project.dataset.channels, self.project.dataset.axes)
+        Bands.of(
+            self.project.images[self._wanted or next(iter(self.project.images))], model.reading
+        )  # or refuse
         for name in model.classes:
             if name not in self.project.classes:
                 self.project.name_class(name)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import yaml
 
 from pixlabel.config.dataset import Dataset
-from pixlabel.config.project import parse
+from pixlabel.config.validation import validated
 from pixlabel.config.values import clean_name
 from pixlabel.core.colours import Colour, default_colours
 from pixlabel.core.errors import InputError
@@ -64,12 +64,9 @@ class Project:
         self.classes: list[str] = list(map(str, entry["classes"]))
         if entry["classes"] != _numbered(self.classes):
             raise InputError(f"{self._path}: painting needs `classes` to be numbered 1, 2, 3 in their order.")
-        config = {"datasets": {NAME: entry | {"classes": None}}, "experiments": {NAME: {"dataset": NAME}}}
-        dataset = parse(config).datasets[NAME]
-        assert isinstance(dataset, Dataset)
-        self.dataset = dataset
+        self.dataset = _dataset(entry)
         self.sources = [
-            os.path.normpath(self.folder.resolve() / os.path.expanduser(each)) for each in dataset.images
+            os.path.normpath(self.folder.resolve() / os.path.expanduser(each)) for each in self.dataset.images
         ]
         self.images = _images(self.sources)
 
@@ -77,37 +74,18 @@ class Project:
     def of(cls, images: Sequence[str], folder: Path, keys: Mapping[str, Any] | None = None) -> Self:
         """A new one or, where the folder holds one, that. `keys` are those of its dataset."""
         found, keys = find_images(images), keys or {}
-        if (folder / STATE).is_dir() and (folder / CONFIG).exists():
-            project = cls(folder)
-            if not set(map(os.path.realpath, found)) <= set(
-                map(os.path.realpath, find_images(project.sources))
-            ):
-                raise InputError(
-                    f"{folder} holds the painting of other images. "
-                    f"Give -o another folder, or add these to `images` in {folder / CONFIG}."
-                )
-            given = Dataset(images=".", masks=".", **keys)
-            if changed := [key for key in keys if getattr(given, key) != getattr(project.dataset, key)]:
-                raise InputError(
-                    f"{folder} was begun with other {changed[0]}. Change them in {folder / CONFIG}."
-                )
-            return project
-        _check_free(folder, images)
-        parse(
-            {
-                "datasets": {NAME: {"images": ".", "masks": ".", **keys}},
-                "experiments": {NAME: {"dataset": NAME}},
-            }
-        )
-        paths = _flow([_seen_from(folder, source) for source in images])
-        more = "".join(f"    {key}: {_flow(value)}\n" for key, value in keys.items())
-        (folder / STATE).mkdir(parents=True, exist_ok=True)
-        write_text(folder / SNAKEFILE, _SNAKEFILE)
-        write_text(
-            folder / CONFIG,
-            _CONFIG.format(name=NAME, images=paths, masks=MASKS, unmarked=UNMARKED, more=more),
-        )
-        return cls(folder)
+        given = _dataset({"images": images, "masks": MASKS, **keys})
+        if not ((folder / STATE).is_dir() and (folder / CONFIG).exists()):
+            _begin(folder, images, keys)
+        project = cls(folder)
+        if set(map(os.path.realpath, found)) - set(map(os.path.realpath, find_images(project.sources))):
+            raise InputError(
+                f"{folder} holds the painting of other images. "
+                f"Give -o another folder, or add these to `images` in {folder / CONFIG}."
+            )
+        if changed := [key for key in keys if getattr(given, key) != getattr(project.dataset, key)]:
+            raise InputError(f"{folder} was begun with other {changed[0]}. Change them in {folder / CONFIG}.")
+        return project
 
     def config(self) -> dict[str, Any]:
         try:
@@ -146,6 +124,21 @@ class Project:
 
 def _numbered(classes: Sequence[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(classes, 1)}
+
+
+def _dataset(entry: Mapping[str, Any]) -> Dataset:
+    """Without its classes, of which there may be none yet."""
+    return validated(Dataset, {**entry, "classes": None}, f"datasets.{NAME}")
+
+
+def _begin(folder: Path, images: Sequence[str], keys: Mapping[str, Any]) -> None:
+    _check_free(folder, images)
+    paths = _flow([_seen_from(folder, source) for source in images])
+    more = "".join(f"    {key}: {_flow(value)}\n" for key, value in keys.items())
+    config = _CONFIG.format(name=NAME, images=paths, masks=MASKS, unmarked=UNMARKED, more=more)
+    (folder / STATE).mkdir(parents=True, exist_ok=True)
+    write_text(folder / SNAKEFILE, _SNAKEFILE)
+    write_text(folder / CONFIG, config)
 
 
 def _images(sources: Sequence[str]) -> dict[str, Source]:

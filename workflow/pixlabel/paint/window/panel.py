@@ -97,10 +97,10 @@ class Panel(QWidget):
         self._work.setEnabled(True)
         self.status.setText(FIRST_STEPS)
         self._timer.start()
-        if model:
-            painting.start_from(model)
-        self._list_classes(0)
         painting.open(self.images.currentText())
+        if model:
+            self._guarded(painting.start_from)(model)
+        self._list_classes(0)
 
     def finish(self) -> None:
         """Waits for the masks to be written."""
