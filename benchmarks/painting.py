@@ -26,8 +26,8 @@ IMAGES, HALF, ALL = 8, 15, 30  # of each set; and strokes
 SIDE = 1024
 
 
-def main(_: Namespace, split: str = "test") -> None:
-    show("A simulated painter: mean IoU", (_accuracy(name, split) for name in ("isbi", "cracks", "alloy")))
+def main(_: Namespace) -> None:
+    show("A simulated painter: mean IoU", (_accuracy(name) for name in ("isbi", "cracks", "alloy")))
     show("From the end of a stroke to the last tile, 1024 × 1024", map(_waits, ("isbi", "cracks")))
 
 
@@ -55,8 +55,8 @@ def _waits(name: str) -> dict[str, object]:
     }
 
 
-def _accuracy(name: str, split: str) -> dict[str, object]:
-    files, curves = sorted((DATA / name / split / "images").iterdir()), []
+def _accuracy(name: str) -> dict[str, object]:
+    files, curves = sorted((DATA / name / "test/images").iterdir()), []
     for seed, file in enumerate(files[:: max(1, len(files) // IMAGES)][:IMAGES]):
         truth = np.array(Image.open(file.parent.with_name("masks") / f"{file.stem}.png"))
         rivals = scikit_image_forest(np.atleast_3d(Image.open(file))), _painted(file, int(truth.max()) + 1)

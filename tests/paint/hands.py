@@ -29,7 +29,9 @@ class Hands:
 
     def rest(self):
         for _ in range(3):  # news leads to more work
-            self.until(lambda: not self.panel.painting.busy and self.panel._news.empty())
+            self.until(
+                lambda: not self.panel.painting.busy and self.panel._news.empty() and not self.panel._undrawn
+            )
             QApplication.processEvents()
 
     def name(self, text):

@@ -17,6 +17,7 @@ def pseudo_logits(marked: Array, labels: Array, unmarked: Array, patch_means: Ar
     All are standardised features. `unmarked` is an even sample of the images, and `patch_means` one of means
     over small squares.
     """
+    from sklearn import config_context
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.linear_model import LogisticRegression
 
@@ -30,7 +31,8 @@ def pseudo_logits(marked: Array, labels: Array, unmarked: Array, patch_means: Ar
         marked @ whitening, labels
     )
     trees = ExtraTreesClassifier(TREES, min_samples_leaf=LEAF, class_weight="balanced", random_state=seed)
-    votes = trees.fit(marked, labels).predict_proba(unmarked)
+    with config_context(skip_parameter_validation=True):  # of each tree, which a painter would wait for
+        votes = trees.fit(marked, labels).predict_proba(unmarked)
     logits = np.log(linear.predict_proba(unmarked @ whitening) + 1e-12) + np.log(votes + LEAST_VOTE)
     # Strokes say little about how common a class is. The predictions say more.
     return logits + TOWARDS_SHARES * np.log(softmax(logits).mean(axis=0))

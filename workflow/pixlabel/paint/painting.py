@@ -144,6 +144,10 @@ class Painting:
             self._training.run(job)
 
     @property
+    def is_predicting(self) -> bool:
+        return self._learning.busy
+
+    @property
     def busy(self) -> bool:
         return any(lane.busy for lane in self._lanes)
 

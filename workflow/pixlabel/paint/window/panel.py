@@ -29,6 +29,7 @@ from pixlabel.paint.project import NAME, Project
 from pixlabel.paint.window.layers import Layers
 
 TICK = 10  # milliseconds between looks at the news
+DRAWN_TOGETHER = 4  # tiles. Drawing takes time from those that are still to come.
 FIRST_STEPS = "Name at least two classes, and paint a stroke in each."
 
 
@@ -44,6 +45,7 @@ class Panel(QWidget):
         super().__init__()
         self.viewer, self._news = napari_viewer, SimpleQueue[News]()
         self._painting: Painting | None = None
+        self._undrawn = 0  # tiles
         self.images, self.classes = QComboBox(), QListWidget()
         self.images.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.new_class = QLineEdit(placeholderText="A new class, then Enter")
@@ -159,7 +161,6 @@ class Panel(QWidget):
             self._list_classes(0)
 
     def _read_news(self) -> None:
-        predicted = False
         while not self._news.empty():
             match news := self._news.get():
                 case str():
@@ -170,8 +171,9 @@ class Panel(QWidget):
                     self.painting.open(image)
                 case _:
                     self.layers.take(news)
-                    predicted |= isinstance(news, Predicted)
-        if predicted:
+                    self._undrawn += isinstance(news, Predicted)
+        if self._undrawn >= DRAWN_TOGETHER or (self._undrawn and not self.painting.is_predicting):
+            self._undrawn = 0
             self.layers.prediction.refresh()
             if self.status.text().startswith(FIRST_STEPS) and self.layers.prediction.data.any():
                 self.status.setText("Paint where the prediction is wrong.")
