@@ -10,10 +10,14 @@ import tifffile
 from roifile import ROI_TYPE, ImagejRoi, roiwrite
 from skimage.draw import polygon2mask
 
+import pixlabel
+from pixlabel.api.batch import label_batch
+from pixlabel.api.output_folder import Outputs
 from pixlabel.config.dataset import Dataset
 from pixlabel.core.grid import VOID, Box, Window
 from pixlabel.datasets.inventory import inventory
 from pixlabel.datasets.masks.sources import mask_source
+from pixlabel.evaluate.paired_masks import tally_of_folders
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.label_files import read_labels
 from reading.drawn_sets import refusal, run, save, truths
@@ -107,6 +111,10 @@ def test_one_class_lies_on_a_background_and_each_shape_is_an_object(write):
     np.testing.assert_array_equal(truths(found)["a"], painted(0, (1, LARGE), (1, BESIDE)))
     numbers = read_labels(run(instances=True).samples[0].true_objects_file("truth"))
     assert sorted(np.unique(numbers, return_counts=True)[1]) == [56, 440, 704]
+    pixlabel.train("images", "masks", "quick", instances=True).save("model.h5")
+    label_batch(pixlabel.load("model.h5"), "model", {"a": "images/a.png"}, Outputs(Path("out"), objects=True))
+    tally = tally_of_folders("out", "masks", [], instances=True)[1]
+    assert tally.true.tolist() == [[704, 496]] and tally.objects[0, 0] == 2
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -236,3 +244,15 @@ def test_yolos_layout_with_an_image_without_objects(names):
 def test_what_is_wrong_is_named(file, content, message):
     Path("masks", file).write_text(content)
     assert message in refusal()
+
+
+@pytest.mark.parametrize("write", [write_qupath, write_imagej, write_yolo])
+@pytest.mark.parametrize("names", [("cell", "cell"), ("cell", "vein")])
+def test_a_models_labels_are_scored_against_the_shapes_that_taught_it(write, names):
+    write(list(zip(names, (LARGE, BESIDE), strict=True)))
+    save("images/a.png", painted(20, (120, LARGE), (240, BESIDE)) + NOISE[0] // 32)
+    pixlabel.train("images", "masks", "quick").save("model.h5")
+    label_batch(pixlabel.load("model.h5"), "model", {"a": "images/a.png"}, Outputs(Path("out")))
+    classes, tally = tally_of_folders("out", "masks", [])
+    assert set(classes) - {"background"} == set(names) and tally.scores()["mean_iou"] > 0.9
+    assert tally.true.sum() == (496 if write is not write_yolo and len(set(names)) > 1 else 1200)

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from pixlabel.config.dataset import Dataset
-from pixlabel.config.values import BACKGROUND, Value
+from pixlabel.config.values import Value
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.problems import Problems, counted, some
@@ -20,7 +20,7 @@ from pixlabel.core.threads import thread_map
 from pixlabel.datasets.inventory import MASK_TYPES, find_class_lists, find_files, listed_pairs, stem
 from pixlabel.datasets.masks.census import Census, checked_mask
 from pixlabel.datasets.masks.class_lists import read_class_lists
-from pixlabel.datasets.masks.classes import settle, with_found_classes
+from pixlabel.datasets.masks.classes import objects_on_ground, settle, with_found_classes
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.masks.mask import UNMARKED, Mask, MaskSource, MaskValue
 from pixlabel.datasets.masks.noise import examine
@@ -64,7 +64,6 @@ def paired_masks(
     `classes` is as in a dataset's settings.
     Our own label files carry the legend of their model, which says what the truth's values mean.
     """
-    classes = {BACKGROUND: 0, "object": [1, "rest"]} if instances else classes
     settings, problems = _settings(predicted, truth, void, classes), Problems()
     masks = list(find_masks(truth, "masks"))
     pairing = pair_files(
@@ -72,6 +71,8 @@ def paired_masks(
     )
     _warn_of_unpaired(pairing)
     pairs = _Pairs(pairing, problems)
+    if instances:
+        settings = _settings(predicted, truth, void, objects_on_ground(pairs.truth))
     for note in skipped_shapes(pairs.truth):
         log.warning(note)
     if pairs.models:

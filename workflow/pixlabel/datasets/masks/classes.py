@@ -70,8 +70,9 @@ def _one_class_on_its_ground(census: Census, void: Sequence[Value]) -> Declared:
 
 def objects_on_ground(census: Census) -> Declared:
     """The classes of masks that number their objects. Without a 0, the commonest colour is the ground."""
-    if grounds := {BACKGROUND, str(OUTSIDE)} & {value.name for value in census.pixels}:  # around shapes
-        return {BACKGROUND: tuple(sorted(grounds)), "object": (REST,)}
+    if grounds := sorted({BACKGROUND, str(OUTSIDE)} & {value.name for value in census.pixels}):  # of shapes
+        zero_is_taken = any(value.number == 0 and value.name not in grounds for value in census.pixels)
+        return {BACKGROUND: (*grounds, *[0] * (not zero_is_taken)), "object": (REST,)}
     numbered = any(value.level == 0 for value in census.pixels) or not any(
         value.colour for value in census.pixels
     )
