@@ -16,7 +16,7 @@ import pixlabel
 from paint.cells import cells
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Window
-from pixlabel.paint.canvas import Canvas
+from pixlabel.paint.canvas import Canvas, Tile
 from pixlabel.paint.painting import Opened, Painting, Predicted, Shown
 from pixlabel.paint.project import Project
 from pixlabel.paint.strokes import Strokes
@@ -82,6 +82,8 @@ def test_a_model_gives_the_classes_and_the_first_labels_and_strokes_correct_it()
     easel.painting.start_from(Path("model.h5"))
     assert easel.painting.project.classes == ["medium", "cell"]
     np.testing.assert_array_equal(easel.paint(0 * GRID), 2 - model.label(image))
+    easel.painting.project.name_class("nucleus", 1)
+    assert easel.painting._learner[0].predict(Tile("a", 0, Window(0, 0, 99, 99))).all()
     corrected = easel.paint(GRID * (GRID == 2) * (wrong == 0)) - 1
     assert corrected[(TRUTH == 1) & (wrong == 0)].mean() > 0.5 and (corrected == TRUTH)[:, :160].mean() > 0.95
 

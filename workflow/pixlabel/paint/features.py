@@ -44,6 +44,9 @@ class Described(NamedTuple):
 class TileFeatures:
     def __init__(self, project: Project, model: Model | None) -> None:
         self._project, self._model, self._lock = project, model, threading.Lock()
+        self._own_labels = np.full(VOID + 1, VOID, np.uint8)  # for the model's. They outlast a renaming.
+        for label, name in enumerate(model.classes if model else ()):
+            self._own_labels[label] = project.classes.index(name)
         self._typical = _typical(project)
         self._reading = _reading(project, self._typical)
         self._opened = lru_cache(OPEN_IMAGES)(lambda name: once(lambda: self._open(name)))
@@ -81,9 +84,7 @@ class TileFeatures:
             chances[:, *box.window.slices()] = np.moveaxis(np.nan_to_num(probabilities), 2, 0)
 
         labels = labelling.model.without_rims(labelling.label(tile.box, keep).labels[0])
-        own = np.full(VOID + 1, VOID, np.uint8)
-        own[: len(chances)] = list(map(self._project.classes.index, labelling.model.classes))
-        return Described(codes, window, np.concatenate([features, chances]), own[labels])
+        return Described(codes, window, np.concatenate([features, chances]), self._own_labels[labels])
 
     def _fitted_filters(self) -> BandFilters:
         examples = []

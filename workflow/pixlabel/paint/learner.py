@@ -19,9 +19,8 @@ from pixlabel.paint.strokes import as_labels
 from pixlabel.parts.classifiers.filter_network import FilterNetwork, fit_network
 from pixlabel.parts.classifiers.filter_samples import LARGE_IMAGE, FilterSample, joined, sample_example
 
-SETTINGS = FilterNetworkSettings(
-    marked_samples=3000, unmarked_samples=5500
-)  # as many as the fewest steps take
+# As many pixels as the network gets through in its fewest steps.
+SETTINGS = FilterNetworkSettings(marked_samples=3000, unmarked_samples=5500)
 SUGGESTED = 600  # pixels at which a model's labels count like strokes
 PROBED_APART = 11  # pixels, in the tile by which an image is judged
 
@@ -45,7 +44,6 @@ class Learner:
         return self._classifier is not None
 
     def learn(self, strokes: Mapping[Tile, Array], class_count: int) -> None:
-        """The result depends on the strokes alone, not on their order."""
         tiles = sorted({near for tile in strokes for near in self._teaching(tile)})
         areas = np.array([math.prod(tile.window.shape) for tile in tiles])
         shares = dict(zip(tiles, (areas / areas.sum()).tolist(), strict=True))

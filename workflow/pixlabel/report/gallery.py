@@ -29,16 +29,12 @@ def galleries(datasets: Mapping[str, Sequence[Result]]) -> dict[str, Any]:
     """Cards name their pictures by places in `pictures`, where each stands once."""
     places: dict[str, int] = {}
 
-    def placed(value: Any) -> Any:
-        if isinstance(value, list):
-            return [
-                {view: places.setdefault(uri, len(places)) for view, uri in each.items()} for each in value
-            ]
-        return value
+    def placed(layers: dict[str, str]) -> dict[str, int]:
+        return {view: places.setdefault(uri, len(places)) for view, uri in layers.items()}
 
     shown = [_gallery(members, len(datasets)) for members in datasets.values()]
-    for gallery in shown:
-        gallery["cards"] = [card | {"layers": placed(card["layers"])} for card in gallery["cards"]]
+    for card in (card for gallery in shown for card in gallery["cards"]):
+        card["layers"] = list(map(placed, card["layers"]))
     return {"datasets": shown, "pictures": list(places)}
 
 
