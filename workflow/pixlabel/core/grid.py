@@ -128,6 +128,11 @@ def reader_of(planes: Array) -> ReadBox:
     return lambda box: planes[box.slices()]
 
 
+def widened(run: range, margin: int, whole: range) -> range:
+    """With `margin` more at each end, cut to `whole`."""
+    return range(max(whole.start, run.start - margin), min(whole.stop, run.stop + margin))
+
+
 def runs(items: range, length: int) -> list[range]:
     return [items[start : start + length] for start in range(0, len(items), length)]
 

@@ -2,7 +2,7 @@
 
 import math
 
-from pixlabel.core.grid import Box, Window, runs, squares
+from pixlabel.core.grid import Box, Window, runs, squares, widened
 from pixlabel.core.workload import LARGE_PLANE
 
 # Sides are multiples of a file's tiles, and margins of the cells of every grid that a part works on.
@@ -39,7 +39,5 @@ def with_surroundings(piece: Box, shape: tuple[int, int], volume: range | None, 
     )
     planes = piece.planes
     if volume and planes.stop <= volume.stop:
-        planes = range(
-            max(volume.start, planes.start - DEPTH_MARGIN), min(volume.stop, planes.stop + DEPTH_MARGIN)
-        )
+        planes = widened(planes, DEPTH_MARGIN, volume)
     return Box(planes, piece.window.grown(margin, shape))

@@ -13,7 +13,7 @@ import numpy as np
 from pixlabel.api.labelling import Labelling
 from pixlabel.api.model import Model
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import VOID, Array, Box, Window, cells
+from pixlabel.core.grid import VOID, Array, Box, Window, cells, widened
 from pixlabel.core.lazy import once
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.datasets.choice_of_reading import choose_reading
@@ -99,7 +99,7 @@ def _codes_around(image: OpenImage, plane: int, window: Window) -> tuple[Codes, 
     """Only the window's surroundings are read. Also gives its place among them."""
     whole, volume = image.geometry, image.geometry.stack.volume_of(plane)
     reach = SLICES_AROUND if image.aspect else 0
-    planes = range(max(volume.start, plane - reach), min(volume.stop, plane + reach + 1))
+    planes = widened(range(plane, plane + 1), reach, volume)
     around = Box(planes, window.grown(MARGIN, whole.shape))
     part = image.cropped(around)
     codes = codes_of(

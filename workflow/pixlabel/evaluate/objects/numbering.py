@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from skimage.measure import label as components
 
-from pixlabel.core.grid import VOID, Array, Box, ReadBox, runs, squares
+from pixlabel.core.grid import VOID, Array, Box, ReadBox, runs, squares, widened
 from pixlabel.io import storage
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.label_values import is_ground
@@ -128,8 +128,7 @@ def _first_pixels(numbers: Array, total: int) -> tuple[Array, tuple[Array, ...]]
 
 
 def _grown(block: Box, margin: int, geometry: Geometry) -> Box:
-    volume, planes = geometry.stack.volume_of(block.planes.start), block.planes
-    planes = range(max(volume.start, planes.start - margin), min(volume.stop, planes.stop + margin))
+    planes = widened(block.planes, margin, geometry.stack.volume_of(block.planes.start))
     return Box(planes, block.window.grown(margin, geometry.shape))
 
 

@@ -58,7 +58,7 @@ def drawn(figures: Sequence[Figure], ground: MaskValue, image: Geometry | None) 
 
 
 def _numbered(shapes: Array, planes: Array, box: Box) -> Array:
-    numbers = np.zeros(box.shape, np.promote_types(np.min_scalar_type(len(shapes)), np.uint8))
+    numbers = np.zeros(box.shape, np.min_scalar_type(len(shapes)))
     top, left, bottom, right = box.window
     near = shapely.intersects(shapely.envelope(shapes), shapely.box(left, top, right, bottom))
     for plane, canvas in zip(box.planes, numbers, strict=True):
