@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 from pixlabel.api.stages.vocabulary import VECTORS
 from pixlabel.core.grid import Array
 from pixlabel.features.rootsift import RootSift
-from pixlabel.learn.fisher import principal_components
+from pixlabel.learn.codebook import principal_components
 from pixlabel.learn.kmeans import kmeans, nearest
 from pixlabel.parts.encoding import sample
 

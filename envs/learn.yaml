@@ -9,6 +9,7 @@ dependencies:
   - numba>=0.64,<0.69
   - nibabel>=5.3
   - numpy>=2.4.5
+  - onnxruntime>=1.20
   - pillow>=10.4
   - py-opencv>=4.10
   - pydantic>=2.11

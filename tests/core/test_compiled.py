@@ -48,12 +48,12 @@ NESTED = """
 import hashlib
 import numpy as np
 from pixlabel.core.grid import Grid
-from pixlabel.learn.fisher import fisher_vectors
+from pixlabel.learn.fisher import Windows, fisher_vectors
 
 rng = np.random.default_rng(0)
 codes = rng.integers(-100, 100, (12, 12, 1, 33), np.int8)
 codes[..., 0] %= 4
-vectors = fisher_vectors(Grid(codes, 4), 4, rng.uniform(0, 48, (200, 2)), (12, 12), 1)
+vectors = fisher_vectors(Windows.of(Grid(codes, 4), rng.uniform(0, 48, (200, 2)), (12, 12), 1), 4)
 print(hashlib.sha256(vectors).hexdigest())
 """
 
@@ -64,3 +64,11 @@ def test_fresh_and_cached_code_round_alike(tmp_path):
         subprocess.check_output([sys.executable, "-c", NESTED], env=environment) for _ in range(2)
     )
     assert fresh == cached
+
+
+def test_a_change_to_an_imported_kernel_is_noticed(tmp_path):
+    start = "from pixlabel.core.compiled import kernel\n"
+    (tmp_path / "job.py").write_text(start + "from inner import inner\nprint(kernel(lambda: inner())())")
+    for number in (1, 22):
+        (tmp_path / "inner.py").write_text(f"{start}inner = kernel(lambda: {number})")
+        assert int(subprocess.check_output([sys.executable, tmp_path / "job.py"])) == number

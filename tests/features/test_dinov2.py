@@ -1,11 +1,14 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
 
 import numpy as np
 import pytest
 
 from pixlabel.config.methods.dinov2 import Dinov2 as Keys
+from pixlabel.core.devices import using_device
 from pixlabel.core.errors import InputError
 from pixlabel.features.dinov2 import IMAGENET_DEVIATION, IMAGENET_MEAN, Dinov2
 from pixlabel.io import storage
@@ -39,12 +42,13 @@ def folder(reference, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.005), ("auto", 0.1)])
-def test_tokens_equal_those_of_transformers(reference, folder, precision, tolerance):
+def test_tokens_equal_those_of_transformers(reference, folder, precision, tolerance, device):
     import torch
 
     pixels = torch.from_numpy((IMAGE - IMAGENET_MEAN) / IMAGENET_DEVIATION).permute(2, 0, 1)[None]
     expected = reference(pixels).last_hidden_state[0, 1:].reshape(3, 5, 24)
-    np.testing.assert_allclose(fetch(folder, precision=precision)(IMAGE), expected, atol=tolerance)
+    with using_device(device):
+        np.testing.assert_allclose(fetch(folder, precision=precision)(IMAGE), expected, atol=tolerance)
 
 
 @pytest.mark.parametrize(
@@ -110,8 +114,14 @@ def test_training_without_the_extra_gives_the_install_command(monkeypatch):
         fetch("anything")
 
 
-def test_labelling_without_the_extra_gives_the_install_command(folder, monkeypatch):
-    backbone = fetch(folder)
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[pretrained\]"'):
-        backbone(IMAGE)
+def test_labelling_needs_no_pytorch_and_reports_to_no_one(folder, tmp_path):
+    storage.save(tmp_path / "backbone.h5", fetch(folder))
+    code = (
+        "import sys, numpy; from pixlabel.io import storage; sys.modules['torch'] = None; "
+        "print(storage.load('backbone.h5')(numpy.zeros((28, 28, 3), 'uint8')).shape)"
+    )
+    home = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home")}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")} | home
+    found = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert found.strip() == "(2, 2, 24)"
+    assert not list(tmp_path.rglob("Microsoft"))  # where ONNX Runtime's telemetry keeps its identifier

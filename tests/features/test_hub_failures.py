@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pixlabel.features.transformer_weights import FILES
+from pixlabel.features.transformer.weights import FILES
 
 SCRIPT = """
 import sys, time, pixlabel

@@ -3,8 +3,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pixlabel.core.bilinear import add_interpolated, interpolate_run, neighbours
 from pixlabel.core.grid import Window
-from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PER_SCALE, PixelCues, describe_scale
 
 IMAGE = np.random.default_rng(0).integers(256, size=(29, 27, 3), dtype=np.uint8).repeat(9, 0).repeat(9, 1)
@@ -24,6 +24,17 @@ def test_interpolation_equals_opencv(rows, columns, stride):
     out = np.ones((rows * columns * stride**2, 5), np.float32)
     add_interpolated(out, 1, grid, stride, *np.indices(expected.shape[:2]).reshape(2, -1))
     np.testing.assert_allclose(out, 1 + np.pad(expected.reshape(-1, 3), [(0, 0), (1, 1)]), atol=1e-5)
+
+
+@given(st.integers(1, 5), st.integers(1, 5), st.integers(1, 14))
+@seeded
+def test_interpolating_a_run_equals_opencv(rows, columns, stride):
+    grid = np.random.default_rng(0).random((rows, columns, 32), np.float32)
+    expected = cv2.resize(grid, None, fx=stride, fy=stride)[:, stride // 2 :]
+    for row, wanted in enumerate(expected):
+        out = np.empty(wanted.shape, np.float32)
+        interpolate_run(grid, stride, row, *neighbours(stride // 2, len(out), stride, columns), out)
+        np.testing.assert_allclose(out, wanted, atol=0.005)
 
 
 def test_derivatives_of_a_quadratic_surface():

@@ -4,10 +4,15 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from pixlabel.core.grid import Grid
-from pixlabel.learn.fisher import UNIT, Codebook, fisher_vectors
-from pixlabel.learn.folded_softmax import fit_folds, logits, packed
+from pixlabel.learn.codebook import UNIT, Codebook
+from pixlabel.learn.fisher import LinearModel, Windows, fisher_logits, fisher_vectors
+from pixlabel.learn.folded_softmax import fit_folds, packed
 
 WORDS, STRIDE = 5, 6
+
+
+def logits(model, vectors):
+    return vectors @ model[:-1] + model[-1]
 
 
 def naive_fisher_vector(codes, centre, radii, skip):
@@ -22,17 +27,19 @@ def naive_fisher_vector(codes, centre, radii, skip):
     return roots / max(np.linalg.norm(roots), 1e-9)
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(derandomize=True, deadline=None, max_examples=15)
 @given(rows=st.integers(1, 9), columns=st.integers(1, 9), radius=st.integers(8, 80), skip=st.integers(1, 2))
 def test_fisher_vectors_match_their_formula(rows, columns, radius, skip):
     rng = np.random.default_rng(radius)
-    codes = rng.integers(-127, 128, (rows, columns, 2, 8), np.int8)
+    codes = rng.integers(-127, 128, (rows, columns, 2, 2 + radius % 40), np.int8)
     codes[..., 0] %= WORDS
-    centres, radii = rng.random((3, 2)) * (rows, columns) * STRIDE, (radius, 1.5 * radius)
+    centres, radii = rng.uniform(0.4, 1, (51, 2)) * (rows, columns) * STRIDE, (radius, 1.5 * radius)
     expected = [naive_fisher_vector(codes, centre, radii, skip) for centre in centres]
-    np.testing.assert_allclose(
-        fisher_vectors(Grid(codes, STRIDE), WORDS, centres, radii, skip), expected, atol=1e-3
-    )
+    windows = Windows.of(Grid(codes, STRIDE), centres, radii, skip)
+    np.testing.assert_allclose(fisher_vectors(windows, WORDS), expected, atol=1e-3)
+    model = rng.standard_normal((len(expected[0]) + 1, 1 + radius % 21), np.float32)
+    found = fisher_logits(windows, LinearModel.of(model, WORDS))
+    np.testing.assert_allclose(found, logits(model, np.array(expected)), atol=2e-3)
 
 
 def test_a_code_gives_back_its_descriptor():

@@ -7,13 +7,14 @@ from scipy import ndimage
 from pixlabel.core.grid import VOID
 from pixlabel.core.protocols import NoCheckpoints
 from pixlabel.io.checkpoint_files import CheckpointFiles
+from pixlabel.learn.unet.cpu_layers import CpuLayers
 from pixlabel.learn.unet.layout import Layout, Scene
 from pixlabel.learn.unet.patches import Patches, tokens_at
 from pixlabel.learn.unet.weights import UnetWeights
 
 torch = pytest.importorskip("torch")
 descent = pytest.importorskip("pixlabel.learn.unet.descent")
-layers = pytest.importorskip("pixlabel.learn.unet.layers")
+layers = pytest.importorskip("pixlabel.learn.unet.torch_layers")
 
 
 def blobs(seed, shape):
@@ -44,8 +45,30 @@ def trained(shape, pooling, steps, checkpoints=None, stop_at=None):
 )
 def test_it_learns_from_partial_masks(shape, pooling):
     (image, *_), (labels, *_) = blobs(999, shape)
-    found = layers.Labeller(trained(shape, pooling, 60))(image, None).argmax(axis=-1)
+    found = CpuLayers(trained(shape, pooling, 60))(image).argmax(axis=-1)
     assert (found == labels).mean() > 0.9 > ((image[..., 0] > 0) == labels).mean()
+
+
+@pytest.mark.parametrize(
+    "shape, pooling, classes, token_width",
+    [
+        ((4, 4, 1), ((2, 2),) * 2, 2, 0),
+        ((48, 112, 3), ((2, 2),) * 4, 19, 24),
+        ((10, 22, 21), ((2, 2),), 3, 0),
+        ((4, 24, 40, 2), ((1, 2, 2), (2, 2, 2), (2, 2, 2)), 3, 0),
+    ],
+)
+def test_the_cpus_own_layers_equal_pytorchs(shape, pooling, classes, token_width, monkeypatch):
+    monkeypatch.setattr("pixlabel.core.torch_setup.get_host_cpu_features", dict)
+    rng, start = np.random.default_rng(0), UnetWeights.initial(shape[-1], classes, token_width, pooling, [0])
+    weights = UnetWeights(
+        {name: 2.5 * kernel for name, kernel in start.kernels.items()},
+        {name: rng.standard_normal(len(bias), np.float32) / 4 for name, bias in start.biases.items()},
+        pooling,
+    )
+    inputs = [rng.standard_normal(own, np.float32) for own in (shape, (3, 7, token_width)) if own[-1]]
+    expected = layers.torch_labeller(weights)(*inputs)
+    np.testing.assert_allclose(CpuLayers(weights)(*inputs), expected, atol=1e-4 * np.abs(expected).max())
 
 
 def test_a_run_that_goes_on_from_a_checkpoint_ends_the_same(tmp_path, monkeypatch):

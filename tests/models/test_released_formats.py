@@ -4,7 +4,6 @@ import lzma
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,19 +21,17 @@ RELEASED = sorted(str(path.relative_to(HERE)).removesuffix(".h5.xz") for path in
 EVERY = 11  # pixels between the recorded probabilities
 
 
-@pytest.fixture(autouse=True)
-def float32(monkeypatch):
-    if find_spec("torch"):
-        monkeypatch.setattr("pixlabel.core.torch_setup.get_host_cpu_features", dict)
-
-
 @cache
 def released(name):
-    if name.endswith(("dinov2", "blend", "unet_volume")):
-        pytest.importorskip("torch")
     with TemporaryDirectory() as folder:
         Path(folder, "model.h5").write_bytes(lzma.decompress((HERE / f"{name}.h5.xz").read_bytes()))
-        return load(Path(folder, "model.h5"))
+        model = load(Path(folder, "model.h5"))
+    # They were recorded in float32, which `precision: auto` then meant on that processor.
+    return (
+        changed(model, ["encoders", "tokens", "precision"], lambda _: "float32")
+        if "tokens" in model.encoders
+        else model
+    )
 
 
 def scores_as_recorded(name, model):
@@ -164,10 +161,9 @@ CONSTANTS = {
     "parts.encoders.residuals": {"FINEST": 4},
     "parts.priors.scene_prior": {"CELLS_READ": 20_000},
     "parts.consistency.crf": {"OUT_OF_REACH": np.log(30)},
-    "parts.consistency.lattice": {"NEGLIGIBLE": 1e-4},
     "parts.inference": {"NEGLIGIBLE": np.log(1000)},
     "learn.coupling": {"SUREST": 1e-7},
-    "learn.fisher": {"UNIT": 32},
+    "learn.codebook": {"UNIT": 32},
     "learn.position": {"ROWS": 16, "COLUMNS": 8},
     "learn.presence": {"FLOOR": 0.002},
     "learn.texture_layout": {"STRIDE": 5, "LEVELS": 32},

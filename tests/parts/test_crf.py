@@ -11,6 +11,8 @@ from pixlabel.core.grid import VOID, Grid, Scores, Window, cells, tiles
 from pixlabel.core.protocols import CONSISTENCY_MARGIN, Codes, ScoredExample
 from pixlabel.io import storage
 from pixlabel.parts.consistency.crf import DenseCrf, Kernels, square_around
+from pixlabel.parts.consistency.lattice import Lattice
+from pixlabel.parts.consistency.mean_field import mean_field
 
 SETTINGS = Crf().part().settings
 IDLE = DenseCrf.fit([], SETTINGS)
@@ -58,6 +60,15 @@ def test_agrees_with_exact_mean_field():
     found = smoothed(DenseCrf(Kernels(6, 20, 2), 5, 3.0, 1.5), tiny).probabilities(3).reshape(-1, 3)
     assert np.abs(found - exact).mean() < 0.003
     assert np.abs(softmax(unary) - exact).mean() > 0.2
+
+
+def test_impossible_classes_beyond_one_set_of_lanes_change_nothing():
+    few = example(blobs((20, 23), 0, size=4), noise=0.8)
+    values = np.full((20, 23, 19), -np.inf, np.float32)
+    values[..., [0, 7, 18]] = few.scores.values
+    lattice = Lattice.of(few.codes["image"].values, 0, 0, 6, 20)
+    wide, narrow = (mean_field(each, lattice, 3.0, None, 3) for each in (values, few.scores.values))
+    np.testing.assert_allclose(wide[..., [0, 7, 18]], narrow, atol=1e-4)
 
 
 def test_tiles_agree_with_the_whole_image():

@@ -99,6 +99,7 @@ EXPERIMENT_KEYS = [
     ({"survey", "label"}, {"label": "masks"}),
     ({"label"}, {"overlays": True, "outlines": True, "probabilities": True}),
     ({"objects"}, {"objects": True}),
+    (set(), {"device": "cuda"}),  # this method runs no network
 ]
 DATASET_KEYS = [
     ({"survey"}, {"images": "images/*.png", "masks": "masks/*.png", "group": ".*"}),
@@ -168,6 +169,15 @@ def test_these_tables_hold_every_key():
 def test_a_key_of_a_part(line, steps, change):
     chosen = {"method": "scikit_image"} | dict([line.split(": ")])
     assert rerun(base(**chosen), base(**chosen | change)) == with_labelling(steps)
+
+
+@pytest.mark.parametrize(("method", "first"), [("unet", "train"), ("dinov2", "features")])
+def test_the_device_reruns_the_networks_and_what_follows_them(method, first, monkeypatch):
+    on_cpu, on_gpu, automatic = (base(method=method, device=device) for device in ("cpu", "cuda", "auto"))
+    assert rerun(on_cpu, on_gpu) == with_labelling(onward(first) - {"vocabulary", "encode"})
+    for has_gpu, same in ((False, on_cpu), (True, on_gpu)):
+        monkeypatch.setattr("pixlabel.pipeline.planning.plan.has_gpu", lambda found=has_gpu: found)
+        assert rerun(same, automatic) == set()
 
 
 @pytest.mark.parametrize(("steps", "change"), cases(EXPERIMENT_KEYS))

@@ -88,6 +88,13 @@ def test_a_submission_asks_for_one_gpu_and_only_if_it_runs_a_backbone(folder):
     assert asking == {("features", 1), ("label", 1)}
 
 
+def test_a_unet_gets_its_gpu_where_it_trains_and_labels(folder):
+    submissions = jobs_of(listing(folder, configuration("unet", device="cuda"), "64000 32 main*")[1])
+    assert {"train", "calibrate", "infer"} <= {
+        rule for job in submissions for rule in job["rules"] if job["gpu"] == 1
+    }
+
+
 def test_a_small_node_beside_large_ones_lowers_no_request(folder):
     submissions = jobs_of(listing(folder, configuration(), "800 1 main*\n32000 8 main*\n999000 64 other")[1])
     asked = [job["mem_mb"] for job in submissions if not job["rules"][0].startswith(("publish", "all"))]

@@ -46,7 +46,7 @@ resource_scopes:
     gpu="local",
 
 
-if plan.project.configuration.gpus and workflow.global_resources.get("gpu").value is None:
+if workflow.global_resources.get("gpu").value is None:
     workflow.register_resource("gpu", 1)
 
 

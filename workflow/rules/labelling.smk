@@ -20,6 +20,7 @@ rule infer:
     resources:
         mem_mb=plan.memory,
         runtime=plan.runtime,
+        gpu=plan.gpus,
     params:
         command=plan.command,
         about=plan.about,

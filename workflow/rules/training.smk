@@ -22,6 +22,7 @@ rule train:
     resources:
         mem_mb=plan.memory,
         runtime=plan.runtime,
+        gpu=plan.gpus,
     params:
         command=plan.command,
         about=plan.about,
@@ -52,6 +53,7 @@ rule calibrate:
     resources:
         mem_mb=plan.memory,
         runtime=plan.runtime,
+        gpu=plan.gpus,
     params:
         command=plan.command,
         about=plan.about,

@@ -5,8 +5,6 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from tqdm import tqdm
-
 from pixlabel.api.areas import Areas
 from pixlabel.api.labelling import Labelling
 from pixlabel.api.model import Model
@@ -15,7 +13,8 @@ from pixlabel.api.overlays import overlay_suffix, write_overlay
 from pixlabel.api.piece_files import PieceFiles
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Box, reader_of
-from pixlabel.core.workload import PIXELS_AT_ONCE, map_images
+from pixlabel.core.progress import Progress
+from pixlabel.core.workload import LARGE_PLANE, map_images
 from pixlabel.io.decoding import pixel_count
 from pixlabel.io.digests import digest
 from pixlabel.io.images import OpenImage
@@ -36,7 +35,7 @@ def label_batch(model: Model, identity: str, images: Mapping[str, Source], outpu
     folder = OutputFolder(outputs, identity, model.classes, images)
     pending, failures = folder.pending(), []
 
-    def attempt(name: str) -> tuple[str, dict[Path, Path], Areas] | InputError:
+    def attempt(name: str) -> tuple[str, str, dict[Path, Path], Areas] | InputError:
         staged: dict[Path, Path] = {}
 
         def file(kind: str, suffix: str) -> Path:
@@ -45,18 +44,23 @@ def label_batch(model: Model, identity: str, images: Mapping[str, Source], outpu
             )
 
         try:
-            folder.content(name)
-            return name, staged, _label_one(model, name, model.open(images[name]), file, outputs, folder)
+            content = folder.content(name)
+            return (
+                name,
+                content,
+                staged,
+                _label_one(model, name, model.open(images[name]), file, outputs, folder),
+            )
         except InputError as error:
             return error
 
     def size(name: str) -> int:
         """A file whose header gives no size at once may well be large."""
-        pixels = pixel_count(files_of(images[name])[0]) or PIXELS_AT_ONCE
+        pixels = pixel_count(files_of(images[name])[0]) or LARGE_PLANE + 1
         return pixels * (1 + model.reading.normalised_bands // 30)
 
     with folder.staging() as staging, closing(map_images(attempt, pending, size)) as outcomes:
-        progress = tqdm(
+        progress = Progress(
             outcomes, "Labelling", len(pending), unit="image", mininterval=0.5, disable=not pending
         )
         try:
@@ -99,7 +103,7 @@ def _label_one(
             pieces = PieceFiles(labelling, folders, probabilities=outputs.probabilities)
             left = pieces.missing()
             done = len(pieces.pieces) - len(left)
-            for index in tqdm(
+            for index in Progress(
                 left, name, len(pieces.pieces), False, unit="piece", initial=done, disable=len(left) < 2
             ):
                 pieces.label(index)

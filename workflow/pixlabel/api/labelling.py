@@ -128,8 +128,9 @@ class Labelling:
         sampled = scores.values.take(rows[::step], axis=0).take(columns[::step], axis=1)
         apart = step * SAMPLED_APART
         kept = sampled.reshape(-1, sampled.shape[2]) if valid is None else sampled[valid[::apart, ::apart]]
-        chances = np.zeros((len(kept), count), np.float32)
-        chances[:, scores.classes] = softmax(kept / np.float32(SHARPER * temperature))
+        # Classes first in memory, since NumPy is slow along a short last axis.
+        chances = np.zeros((len(kept), count), np.float32, order="F")
+        chances[:, scores.classes] = softmax(np.asfortranarray(kept) / np.float32(SHARPER * temperature))
         return _Tile(
             box, enlarged(scores.labels(), VOID), expected_tally(self._shown(chances)), probabilities
         )

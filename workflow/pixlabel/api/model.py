@@ -4,11 +4,11 @@ import json
 import logging
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,11 +16,11 @@ from pixlabel.api.labelling import Labelling
 from pixlabel.core.axes import checked_letters
 from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.core.colours import Colour
+from pixlabel.core.devices import holds_network, using_device
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Box, reader_of
 from pixlabel.core.protocols import Classifier, Consistency, Descriptor, Prior
 from pixlabel.core.registry import kind_of
-from pixlabel.datasets.records import Survey
 from pixlabel.datasets.series import one_image
 from pixlabel.io import storage
 from pixlabel.io.geometry import Geometry
@@ -31,6 +31,9 @@ from pixlabel.io.reading import Familiar, Reading
 from pixlabel.io.sources import Source, as_source
 from pixlabel.learn.confidence import Confidence
 from pixlabel.learn.rims import without_rims
+
+if TYPE_CHECKING:
+    from pixlabel.datasets.records import Survey  # labelling starts sooner without the configuration
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +60,7 @@ class Model:
 
     @classmethod
     def of(
-        cls, survey: Survey, scale: float, configuration: Mapping[str, Any], reason: str, **parts: Any
+        cls, survey: "Survey", scale: float, configuration: Mapping[str, Any], reason: str, **parts: Any
     ) -> Self:
         """From the parts that were fitted to a surveyed dataset."""
         described = list(survey.classes), survey.colours, survey.legend, survey.reading
@@ -83,35 +86,42 @@ class Model:
     def learnt_classes(self) -> int:
         return len(self.classes) + bool(self.object_pixels)
 
-    def label(self, image: ImageLike, *, axes: str | None = None, threads: int | None = None) -> Array:
+    def label(
+        self, image: ImageLike, *, axes: str | None = None, threads: int | None = None, device: str = "auto"
+    ) -> Array:
         """uint8 indices into `classes`, with 255 where the image has no data. They have its axes but bands.
 
         The image is a path, a list of band files, a Pillow image, or an array.
         """
-        with borrowing_threads(threads):
+        with borrowing_threads(threads), self.on(device):
             geometry, labels = self._with_rims(image, axes)
         return geometry.in_own_axes(self.without_rims(labels))
 
-    def objects(self, image: ImageLike, *, axes: str | None = None, threads: int | None = None) -> Array:
+    def objects(
+        self, image: ImageLike, *, axes: str | None = None, threads: int | None = None, device: str = "auto"
+    ) -> Array:
         """Like `label`, with the number of each pixel's object, or 0."""
         from pixlabel.evaluate.objects.numbering import Objects, numbers_of
 
-        with borrowing_threads(threads):
+        with borrowing_threads(threads), self.on(device):
             geometry, labels = self._with_rims(image, axes)
         stored, read = geometry.as_stored(reader_of(labels))
         numbers = numbers_of(Objects(self.classes, self.object_pixels_in(geometry)), read(stored.box), stored)
         return stored.in_own_axes(numbers)
 
     def probabilities(
-        self, image: ImageLike, *, axes: str | None = None, threads: int | None = None
+        self, image: ImageLike, *, axes: str | None = None, threads: int | None = None, device: str = "auto"
     ) -> Array:
         """float32, with classes last. They sum to one, or are all zero where the image has no data."""
-        with borrowing_threads(threads):
+        with borrowing_threads(threads), self.on(device):
             labelling = Labelling(self, self._reading_as(axes).open(image))
             found = np.empty((*labelling.image.geometry.box.shape, len(self.classes)), np.float32)
             for piece in labelling.pieces:
                 labelling.label(piece, partial(_keep_in, found[piece.slices()]))
         return labelling.image.geometry.in_own_axes(found)
+
+    def on(self, device: str) -> AbstractContextManager[None]:
+        return using_device(device, runs_networks=holds_network(self))
 
     def without_rims(self, labels: Array) -> Array:
         return without_rims(labels) if self.object_pixels else labels

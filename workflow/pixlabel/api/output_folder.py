@@ -138,8 +138,9 @@ class OutputFolder:
                 return ""
         return self._contents[name]
 
-    def move_in(self, name: str, staged: Mapping[Path, Path], areas: Areas) -> None:
-        """`staged` has the written file for each path in the folder."""
+    def move_in(self, name: str, content: str, staged: Mapping[Path, Path], areas: Areas) -> None:
+        """`content` is the image's when it was read. `staged` has the written file for each path."""
+        self._contents[name] = content
         with self._up_to_date():
             self._check(name)
             earlier = self._records.get(name)

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -15,6 +16,7 @@ from pixlabel.config.experiment import Experiment
 from pixlabel.config.methods.auto import Auto
 from pixlabel.config.project import parse
 from pixlabel.core.borrowing import borrowing_threads
+from pixlabel.core.devices import using_device
 from pixlabel.core.errors import DownloadError, InputError
 from pixlabel.core.problems import Problems
 from pixlabel.datasets.inventory import inventory
@@ -108,7 +110,10 @@ class Request:
         def run(experiment: Experiment) -> tuple[Model, Callable[[], Tally]]:
             if (suited := experiment.suited_to(survey.profile())).reason:
                 log.info(suited.reason)
-            return Training(suited, survey, self.dataset.scale, truth, scratch, checkpoints).run()
+            device = partial(using_device, keys.device, runs_networks=suited.needs.gpu)
+            with device():
+                model, score = Training(suited, survey, self.dataset.scale, truth, scratch, checkpoints).run()
+            return model, device()(score)
 
         try:
             return run(self.experiment)

@@ -26,12 +26,14 @@ from pixlabel.config.experiment import Experiment
 from pixlabel.config.parts import Part
 from pixlabel.core.grid import Array, Box
 from pixlabel.core.lazy import once
+from pixlabel.core.memory import MB
 from pixlabel.core.protocols import Descriptor, NoCheckpoints
 from pixlabel.core.registry import descriptor, part_class
 from pixlabel.core.splits import Split
-from pixlabel.core.threads import at_most_threads, thread_map
+from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import decide
-from pixlabel.core.workload import fitting_threads, map_images
+from pixlabel.core.workers import process_map
+from pixlabel.core.workload import map_images
 from pixlabel.datasets.records import Fold, Sample, Survey
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.io import storage
@@ -43,7 +45,6 @@ from pixlabel.parts.inference import scored_tiles
 
 log = logging.getLogger(__name__)
 
-FOLDS_AT_ONCE = 2  # each takes the memory of a whole training
 
 Writer = Callable[[Descriptor, OpenImage, Sample, Path], None]
 
@@ -71,8 +72,9 @@ class Training:
             return Model.of(self.survey, self.scale, settings, reason, encoders=encoders, **parts)
 
         whole = Fold(tuple(self._images("train").samples), tuple(self._images("validation").samples))
-        with at_most_threads(fitting_threads(max(sample.area for sample in images.samples))):
-            model, *folded = thread_map(fit, [whole, *self.survey.folds], at_most=FOLDS_AT_ONCE)
+        model, *folded = thread_map(
+            fit, [whole, *self.survey.folds], bytes_each=self.experiment.needs.fitting_mb * MB
+        )
         if not folded:
             return model, lambda: self._tally(whole.test, [(whole, model)])
         model = replace(model, confidence=Confidence.typical([each.confidence for each in folded]))
@@ -122,16 +124,18 @@ class Training:
             log.info("· features")
             self._write_each(training, for_vocabulary(training.samples), write_sample, every_cue)
 
-        def build(name: str, part: Part) -> Any:
-            if not part.inputs:
-                return descriptor(part.kind, part.settings)
+        def learn(name: str) -> Any:
             log.info("· vocabulary: %s", name)
-            descriptors, folders = list(cues[name].values()), list(cues[name])
+            part, descriptors, folders = parts[name], list(cues[name].values()), list(cues[name])
             return self._as_stored(
                 learn_vocabulary(part_class(part.kind), part.settings, descriptors, folders, training.samples)
             )
 
-        return {name: build(name, part) for name, part in parts.items()}
+        names = [name for name in parts if cues[name]]
+        learnt = dict(zip(names, process_map(learn, names), strict=True))
+        return {
+            name: learnt.get(name) or descriptor(part.kind, part.settings) for name, part in parts.items()
+        }
 
     def _fitted_parts(self, fold: Fold) -> dict[str, Any]:
         """What a fold is scored on may set its confidence, which changes no label, and nothing else."""
@@ -185,7 +189,7 @@ class Training:
 
     def _as_stored(self, part: object) -> Any:
         """Rounding depends on an array's order in memory and on a scalar's type. A file keeps neither."""
-        storage.save(path := self.scratch / f"part-{threading.get_ident()}.h5", part)
+        storage.save(path := self.scratch / f"part-{threading.get_native_id()}.h5", part)
         return storage.load(path)
 
     @staticmethod

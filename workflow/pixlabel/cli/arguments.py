@@ -106,6 +106,7 @@ def _train(command: ArgumentParser) -> None:
     )
     _mask_options(command)
     _cores(command)
+    _device(command)
 
 
 def _label(command: ArgumentParser) -> None:
@@ -128,6 +129,7 @@ def _label(command: ArgumentParser) -> None:
     )
     _band_options(command)
     _cores(command)
+    _device(command)
 
 
 def _paint(command: ArgumentParser) -> None:
@@ -192,6 +194,15 @@ def _cores(command: ArgumentParser) -> None:
 
     command.add_argument(
         "-c", "--cores", type=positive, default=available_cores(), metavar="N", help="default: all"
+    )
+
+
+def _device(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--device",
+        choices=("auto", "cpu", "cuda"),
+        default="auto",
+        help="where U-Nets and DINOv2 run (default: on a GPU, if there is one)",
     )
 
 

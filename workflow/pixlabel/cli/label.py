@@ -33,7 +33,7 @@ def main(arguments: Namespace) -> int:
     images = for_model(named_images(files), model.reading)
     _refuse_to_overwrite_inputs(images, arguments.model, outputs)
     identity = digest([file_digest(arguments.model), model.reading.channels, model.reading.axes])
-    with using_threads(arguments.cores):
+    with using_threads(arguments.cores), model.on(arguments.device):
         labelled = label_batch(model, identity, images, outputs)
     earlier = f". {len(images) - labelled:,} more were done already" * (labelled < len(images))
     print(f"Labelled {counted(labelled, 'image')} into {outputs.folder}{earlier}")

@@ -19,6 +19,7 @@ from pixlabel.cli.arguments import assignments, named_classes
 from pixlabel.core.errors import InputError
 from pixlabel.core.process import show_messages
 from pixlabel.core.threads import using_threads
+from pixlabel.core.workers import kill_workers
 from pixlabel.datasets.inventory import inventory
 from pixlabel.evaluate.metrics import score_table, summarise
 from pixlabel.io.files import copy, write_text
@@ -70,6 +71,7 @@ def _keys(arguments: Namespace) -> dict[str, Any]:
         "axes": arguments.axes,
         "field": arguments.field,
         "normalise": arguments.normalise,
+        "device": arguments.device,
     }
     try:
         keys = {key: yaml.load(value, yaml.BaseLoader) for key, value in assignments(arguments.set, "--set")}
@@ -100,6 +102,7 @@ def _scratch_in(parent: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def stop(number: int, _: object) -> None:
+        kill_workers()
         clear()
         os._exit(128 + number)
 

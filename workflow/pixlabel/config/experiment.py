@@ -11,9 +11,10 @@ from pydantic import Field, field_validator
 
 from pixlabel.config.methods.auto import SPARSE, Auto, Profile, Shortlisted
 from pixlabel.config.methods.catalogue import CHOICES, CONSISTENCIES, METHODS, PRIORS
-from pixlabel.config.parts import Choice, Part
+from pixlabel.config.parts import Choice, Needs, Part, with_inputs
 from pixlabel.config.settings import Settings
 from pixlabel.config.validation import BAD_KEYS, one_of, suggestion, validated
+from pixlabel.core.devices import Device
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems
 
@@ -31,6 +32,8 @@ class ExperimentKeys(Settings):
     """`none`, `chi2` or `scene`, in place of the method's own."""
     consistency: str | None = None
     """`none`, `neighbourhood` or `crf`, in place of the method's own."""
+    device: Device = "auto"
+    """Where U-Nets and DINOv2 run: `cpu`, `cuda`, or `auto` for a GPU where there is one."""
     training_images: int | None = Field(None, ge=1)
     """Train on this many of the training images, chosen so that they hold every class."""
     scribbles: bool = False
@@ -115,6 +118,11 @@ class Experiment:
         assert all(encoders[name] == part for name, part in named), "two different codes share a name"
         return encoders
 
+    @property
+    def needs(self) -> Needs:
+        """Of all its parts together."""
+        return Needs.of_all(with_inputs(choice.part() for choice in self.choices))
+
     def check_class_count(self, count: int) -> None:
         if count > (limit := min(choice.most_classes for choice in self.choices)):
             raise InputError(
@@ -126,7 +134,7 @@ class Experiment:
     def settings(self) -> dict[str, Any]:
         """Every key that decides the model, with its value."""
         settings = self.keys.model_dump(
-            mode="json", exclude={"label", "overlays", "outlines", "probabilities", "objects"}
+            mode="json", exclude={"device", "label", "overlays", "outlines", "probabilities", "objects"}
         )
         for choice in self.choices:
             settings |= choice.model_dump(mode="json", exclude={"candidates", "sparse"})

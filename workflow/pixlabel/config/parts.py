@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 from pixlabel.config.settings import Budgeted, Settings
+
+MOST_THREADS = 16  # of one job. More cores run more jobs.
 
 
 @dataclass(frozen=True)
@@ -13,8 +15,8 @@ class Needs:
     """What a job asks for when it runs a part. The size of the job's images adds to it."""
 
     environment: str = "learn"  # in envs/
-    device: Literal["cpu", "gpu"] = "cpu"  # the best that it can use
-    threads: int = 8  # the most that it keeps busy
+    gpu: bool = False  # whether it runs a network that can use one
+    fitting_threads: int = MOST_THREADS  # the most that it keeps busy while it is fitted
     memory_mb: int = 1000  # with its libraries and weights
     fitting_mb: int = 3000  # the most that its samples add while it is fitted
     minutes: float = 0  # that fitting may take, however small the images
@@ -23,9 +25,9 @@ class Needs:
         return replace(self, minutes=self.minutes * (effort or 1))
 
     @classmethod
-    def within(cls, budget: Budgeted, *, threads: int) -> Self:
+    def within(cls, budget: Budgeted) -> Self:
         """Of a part that samples within a budget. Copies of the samples come on top of it."""
-        return cls(threads=threads, fitting_mb=5 * budget.memory_mb // 2)
+        return cls(fitting_mb=5 * budget.memory_mb // 2)
 
     @classmethod
     def of_all(cls, parts: Iterable["Part"]) -> Self:
@@ -35,8 +37,8 @@ class Needs:
             next(
                 (needs.environment for needs in each if needs.environment != cls.environment), cls.environment
             ),
-            "gpu" if any(needs.device == "gpu" for needs in each) else "cpu",
-            max(needs.threads for needs in each),
+            any(needs.gpu for needs in each),
+            max(needs.fitting_threads for needs in each),
             max(needs.memory_mb for needs in each),
             max(needs.fitting_mb for needs in each),
             max(needs.minutes for needs in each),

@@ -36,7 +36,7 @@ class Configuration(Settings):
     shards: int | None = Field(None, ge=1, le=1024)
     """How many jobs share each split's images. By default, one for each 32 megapixels, up to 16."""
     gpus: int = Field(0, ge=0, le=1)
-    """GPUs to ask a cluster for, in the jobs that run a pretrained backbone or a U-Net."""
+    """1 says that the cluster has GPUs. `device: auto` then asks for one, in the jobs that run a network."""
 
 
 @dataclass(frozen=True)

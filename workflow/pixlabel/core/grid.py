@@ -12,6 +12,7 @@ Array = NDArray[Any]
 
 VOID = 255
 """The label of pixels without a class. Labels are uint8, so there are at most 255 classes."""
+MOST_BANDS = 64  # that OpenCV filters at once, with room to spare
 
 
 def cells(pixels: int, stride: int) -> int:

@@ -6,8 +6,17 @@ import gc
 import logging
 import os
 import sys
+import time
 
 M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
+
+may_fork = False  # a caller's process may hold anything, and other systems' libraries do not survive a fork
+
+
+def cpu_seconds() -> float:
+    """With those of the worker processes that have ended."""
+    workers = os.times()
+    return time.process_time() + workers.children_user + workers.children_system
 
 
 def show_messages() -> None:
@@ -19,6 +28,8 @@ def show_messages() -> None:
 
 def tune_process() -> None:
     """Call this before NumPy is imported."""
+    global may_fork
+    may_fork = sys.platform == "linux"
     # All threads come from `threads`, so no library needs a pool.
     os.environ.update(
         OMP_NUM_THREADS="1",

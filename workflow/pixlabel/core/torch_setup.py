@@ -7,6 +7,7 @@ import torch
 from llvmlite.binding import get_host_cpu_features
 
 from pixlabel.core.borrowing import Borrowed
+from pixlabel.core.devices import current_device
 
 
 def _hold_to_one_thread() -> Callable[[], None]:
@@ -19,9 +20,10 @@ def _hold_to_one_thread() -> Callable[[], None]:
 ONE_THREAD = Borrowed(_hold_to_one_thread, in_each_thread=True)  # OpenMP keeps a count for each thread
 
 
-def fastest(*, exact: bool = False) -> tuple[torch.device, torch.dtype]:
-    """A GPU where there is one. bfloat16 is used only with instructions for it: emulated, it is slower."""
-    if torch.cuda.is_available():
-        return torch.device("cuda"), torch.float32
-    halved = not exact and get_host_cpu_features().get("avx512bf16", False)
-    return torch.device("cpu"), torch.bfloat16 if halved else torch.float32
+def placement() -> tuple[torch.device, torch.dtype]:
+    """The current device, and bfloat16 only with instructions for it: emulated, it is slower."""
+    if current_device() == "cuda":
+        device, halved = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        device, halved = "cpu", get_host_cpu_features().get("avx512bf16", False)
+    return torch.device(device), torch.bfloat16 if halved else torch.float32

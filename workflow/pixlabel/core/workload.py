@@ -1,31 +1,36 @@
-"""How many images are worked on at once, so that memory does not grow with the number of cores."""
+"""The memory that an image or a tile takes while it is worked on, and so how many go side by side."""
 
 from collections.abc import Callable, Generator, Iterable
-from typing import TypeVar
 
-from pixlabel.core.threads import thread_map
+from pixlabel.core.threads import Item, Result
+from pixlabel.core.workers import process_map
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-PIXELS_AT_ONCE = 6_000_000
-LARGE_PLANE = 40_000_000  # pixels, beyond which an image is labelled piece by piece
+SMALL_PLANE = 3_000_000  # pixels
+LARGE_PLANE = 40_000_000  # beyond which an image is labelled piece by piece
 SCORES_PER_TILE = 22_000_000  # many classes or bands make tiles smaller
-TILES_AT_ONCE = 4  # bounds memory on machines with many cores
-_TILE_PIXELS = 1_000_000
+
+_TILE_PIXELS = 1_300_000  # with its margin
+_IN_A_TILE, _IN_AN_IMAGE = 400, 40  # bytes for each pixel
+TILE_BYTES = _IN_A_TILE * _TILE_PIXELS
+DECODED_BYTES = 13  # for each pixel, while an image and its mask are only read
+PIECE_BYTES = DECODED_BYTES * LARGE_PLANE
 
 
-def fitting_threads(largest: int) -> int:
-    """How many may fit a part at once, on images of up to this many pixels. Each holds an image or a tile."""
-    return PIXELS_AT_ONCE // min(max(largest, 1), _TILE_PIXELS)
+def working_bytes(pixels: int) -> int:
+    """Of one worker on an image of this size: the image and its codes, and one tile of it."""
+    return _IN_AN_IMAGE * pixels + _IN_A_TILE * min(pixels, _TILE_PIXELS)
 
 
 def map_images(
     function: Callable[[Item], Result], items: Iterable[Item], pixels: Callable[[Item], int]
 ) -> Generator[Result, None, None]:
-    """Small images go side by side. Large ones follow, one by one, and their tiles share the threads."""
+    """In worker processes, small images first, so that one large image does not hold their number down.
+
+    The largest follow one by one. Cores that are left over go to the tiles.
+    """
     sized = [(item, pixels(item)) for item in items]
-    small = [(item, size) for item, size in sized if size <= PIXELS_AT_ONCE // 2]
-    at_once = PIXELS_AT_ONCE // max([1, *(size for _, size in small)])
-    yield from thread_map(function, [item for item, _ in small], at_most=at_once)
-    yield from (function(item) for item, size in sized if size > PIXELS_AT_ONCE // 2)
+    for least, most in ((-1, SMALL_PLANE), (SMALL_PLANE, LARGE_PLANE)):
+        if alike := [(item, size) for item, size in sized if least < size <= most]:
+            own, sizes = zip(*alike, strict=True)
+            yield from process_map(function, own, bytes_each=working_bytes(max(sizes)))
+    yield from (function(item) for item, size in sized if size > LARGE_PLANE)

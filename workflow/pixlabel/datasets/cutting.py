@@ -11,6 +11,7 @@ from pixlabel.core.grid import VOID, Box
 from pixlabel.core.pieces import pieces
 from pixlabel.core.problems import Problems
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workload import PIECE_BYTES
 from pixlabel.datasets.masks.census import checked_mask
 from pixlabel.datasets.masks.legend import Legend
 from pixlabel.datasets.masks.mask import MaskSource
@@ -67,6 +68,8 @@ def _labelled_pieces(bands: Bands, mask: MaskSource, voids: Legend) -> list[Box]
         return any(voids.label_of(value) != VOID for value in values)
 
     labelled = [
-        box for box, kept in zip(boxes, thread_map(is_labelled, boxes, at_most=2), strict=True) if kept
+        box
+        for box, kept in zip(boxes, thread_map(is_labelled, boxes, bytes_each=PIECE_BYTES), strict=True)
+        if kept
     ]
     return labelled or boxes[:1]

@@ -15,7 +15,8 @@ from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID
 from pixlabel.core.problems import Problems, some
 from pixlabel.core.splits import Split
-from pixlabel.core.threads import thread_map
+from pixlabel.core.workers import process_map
+from pixlabel.core.workload import DECODED_BYTES, PIECE_BYTES
 from pixlabel.datasets import notes
 from pixlabel.datasets.choice_of_reading import choose_reading
 from pixlabel.datasets.cutting import cut
@@ -47,9 +48,6 @@ from pixlabel.io.rasters.raster import both_valid
 from pixlabel.io.reading import Reading
 from pixlabel.io.sources import Source, files_of
 
-_PIXELS_AT_ONCE = 150_000_000  # over all threads; a pixel takes about 13 bytes while its files are decoded
-PIECES_AT_ONCE = 2
-
 
 def survey(dataset: Dataset, truth: Path) -> Survey:
     """Raises one InputError that lists every problem. Writes `truth/<labels_digest>.png` for each image."""
@@ -75,8 +73,8 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     pairing, wholes = cut(pairing, chosen, dataset.void, problems)
     fixed |= {name: fixed[whole] for name, whole in wholes.items() if whole in fixed}
     groups |= {name: groups[whole] for name, whole in wholes.items()}
-    workers = PIECES_AT_ONCE if wholes else _affordable_threads(pairing)
-    images, census, painted = _inspect_all(pairing, chosen, workers, problems)
+    each = PIECE_BYTES if wholes else DECODED_BYTES * _largest_pixels(pairing)
+    images, census, painted = _inspect_all(pairing, chosen, each, problems)
     listed: list[MaskValue] = []
     with problems.gathering("unreadable class lists"):
         listed = read_class_lists(find_class_lists(dataset.masks))
@@ -110,7 +108,7 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
             )
         return truth_store.store(pairing.masks[name].read(geometry), valid)
 
-    truths = dict(zip(images, thread_map(store, images, at_most=workers), strict=True))
+    truths = dict(zip(images, process_map(store, images, bytes_each=each), strict=True))
     members = [
         Member(
             name,
@@ -197,23 +195,22 @@ def _groups(pattern: str | None, pairing: Pairing, problems: Problems) -> dict[s
     return groups
 
 
-def _affordable_threads(pairing: Pairing) -> int | None:
+def _largest_pixels(pairing: Pairing) -> int:
     """Judged by the largest file. If that cannot be read, the inspection says so."""
     paths = filter(
         os.path.exists, (file for name in pairing.masks for file in files_of(pairing.images[name]))
     )
-    pixels = pixel_count(max(paths, key=os.path.getsize, default=""))
-    return max(_PIXELS_AT_ONCE // pixels, 1) if pixels else None
+    return pixel_count(max(paths, key=os.path.getsize, default="")) or 0
 
 
 def _inspect_all(
-    pairing: Pairing, reading: Reading, workers: int | None, problems: Problems
+    pairing: Pairing, reading: Reading, bytes_each: int, problems: Problems
 ) -> tuple[dict[str, ImageFacts], Census, dict[str, Painted | None]]:
     images, census, painted = {}, Census(), {}
-    inspections = thread_map(
+    inspections = process_map(
         lambda name: inspect(pairing.images[name], pairing.masks[name], reading),
         pairing.masks,
-        at_most=workers,
+        bytes_each=bytes_each,
     )
     for name, found in zip(pairing.masks, inspections, strict=True):
         for kind, message in found.faults.items():

@@ -3,11 +3,10 @@
 import cv2
 import numpy as np
 
-from pixlabel.core.grid import Array, in_groups_of_bands
+from pixlabel.core.grid import MOST_BANDS, Array, in_groups_of_bands
 
 SIGMA, MARGIN = 1.5, 5
 FEW_BANDS = 16
-_AT_ONCE = 64  # bands, of which OpenCV takes 128 at most
 
 
 def band_cue_count(bands: int) -> int:
@@ -21,4 +20,4 @@ def band_cues(bands: Array) -> Array:
 
 def smoothed(bands: Array) -> Array:
     side = 2 * MARGIN - 1
-    return in_groups_of_bands(lambda group: cv2.GaussianBlur(group, (side, side), SIGMA), bands, _AT_ONCE)
+    return in_groups_of_bands(lambda group: cv2.GaussianBlur(group, (side, side), SIGMA), bands, MOST_BANDS)

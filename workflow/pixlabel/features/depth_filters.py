@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pixlabel.core.grid import Array
-from pixlabel.features.shape_filters import blurred, derivatives
+from pixlabel.features.gaussian import blurred
+from pixlabel.features.shape_filters import derivatives
 
 SIGMAS = (1.0, 2.4)  # in pixels
 NARROWEST = (0.6, 1.0)  # in slices, so that coarse slices still see their neighbours
@@ -29,6 +30,6 @@ def depth_filters(slices: Array, weights: Array) -> Iterator[Array]:
     """`DEPTH_FILTER_COUNT` planes for the middle of (slices, H, W), which may run either way."""
     for sigma, (mean, slope, curve) in zip(SIGMAS, np.tensordot(weights, slices, axes=1), strict=True):
         level, wide = blurred(mean, sigma), blurred(mean, 2 * sigma)
-        steep, rise = derivatives(level), blurred(slope, sigma)
+        steep, rise = derivatives(level, np.empty((3, *level.shape), np.float32)), blurred(slope, sigma)
         yield from (level, wide, np.hypot(sigma * steep[0], rise), steep[1], steep[2])
         yield from (np.abs(rise), blurred(curve, sigma), blurred(curve, 2 * sigma))

@@ -1,28 +1,33 @@
 """The patch tokens of a frozen DINOv2 (Oquab et al. 2023)."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
+from pixlabel.core.devices import once_for_each_device
 from pixlabel.core.errors import DownloadError
 from pixlabel.core.extras import require_extra
 from pixlabel.core.grid import Array, cells
-from pixlabel.features.transformer_weights import FILES, TransformerWeights
+from pixlabel.features.transformer.forward import offsets_for
+from pixlabel.features.transformer.onnx_layers import onnx_transformer
+from pixlabel.features.transformer.weights import FILES, TransformerWeights
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.dinov2 import BackboneSettings
-    from pixlabel.features.transformer import Transformer
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 # In patches. A tile with its margin is near the 37 × 37 of DINOv2's training, and attention stays affordable.
 TILE, MARGIN = 36, 2
+
+Transformer = Callable[[Array, Array], Array]
 
 
 @dataclass(frozen=True)
@@ -50,16 +55,21 @@ class Dinov2:
     def margin(self) -> int:
         return MARGIN * self.stride
 
-    @cached_property
-    def transformer(self) -> "Transformer":
-        require_extra("pretrained", "The method dinov2", only="torch")
-        from pixlabel.features.transformer import fastest_transformer
-
-        return fastest_transformer(self.weights, exact=self.precision == "float32")
-
     def __call__(self, image: Array) -> Array:
         """(rows, columns, width) float16."""
-        return self.transformer.tokens(self.patches(image))
+        patches = self.patches(image)
+        rows, columns, length = patches.shape
+        after_an_empty_one = np.pad(patches.reshape(-1, length), ((1, 0), (0, 0)))
+        tokens = self._transformers()(after_an_empty_one, self._offsets(rows, columns))
+        return tokens[1:].reshape(rows, columns, -1).astype(np.float16)
+
+    @cached_property
+    def _transformers(self) -> Callable[[], Transformer]:
+        return once_for_each_device(partial(_transformer, self.weights, self.precision == "float32"))
+
+    @cached_property
+    def _offsets(self) -> Callable[[int, int], Array]:
+        return lru_cache(8)(partial(offsets_for, self.weights))
 
     def patches(self, image: Array) -> Array:
         """(rows, columns, patch · patch · 3) normalised pixels. The image is padded to whole cells."""
@@ -72,6 +82,14 @@ class Dinov2:
         resized = cv2.resize(padded, (columns * patch, rows * patch), interpolation=interpolation)
         pixels = resized.reshape(rows, patch, columns, -1).swapaxes(1, 2).reshape(rows, columns, -1)
         return (pixels - np.tile(IMAGENET_MEAN, patch**2)) / np.tile(IMAGENET_DEVIATION, patch**2)
+
+
+def _transformer(weights: TransformerWeights, exact: bool, device: str) -> Transformer:
+    if device == "cpu":
+        return onnx_transformer(weights, exact=exact)
+    from pixlabel.features.transformer.torch_layers import torch_transformer
+
+    return torch_transformer(weights, exact=exact)
 
 
 def download(repository: str, revision: str | None) -> Path:

@@ -6,9 +6,9 @@ from typing import Self
 import cv2
 import numpy as np
 
+from pixlabel.core.bilinear import add_interpolated
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Window
-from pixlabel.features.bilinear import add_interpolated
 
 PER_SCALE = 8
 OCTAVES = 3  # scales that lie on a pyramid, above the two at full resolution

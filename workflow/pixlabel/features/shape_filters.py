@@ -1,12 +1,12 @@
 """Filters of one band at five scales: level, edges, ridges, texture, and what stands out from its ground."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
+from pixlabel.features.gaussian import blurred
+from pixlabel.features.pixel_cues import signed_root
 
 SIGMAS = (0.7, 1.4, 2.8, 5.6, 11.0)
 ENERGY_SIGMAS = ((2.4, 5.6), (3.8, 11.0))  # over which the edges of the two finest scales are averaged
@@ -15,34 +15,27 @@ MARGIN = 52
 FILTER_COUNT = 4 * len(SIGMAS) + len(SIGMAS) - 1 + 4 + 3 * len(SQUARES)
 
 
-def levels(band: Array, sigmas: tuple[float, ...] = SIGMAS) -> Iterator[Array]:
-    return (blurred(band, sigma) for sigma in sigmas)
-
-
-def shape_filters(band: Array) -> Iterator[Array]:
-    """`FILTER_COUNT` planes like the float32 `band`. None changes when the image is turned by a quarter."""
-    smooth = list(levels(band))
-    for scale, level in enumerate(smooth):
-        slope, *curvatures = derivatives(level)
-        yield from (level, slope, *curvatures)
+def shape_filters(band: Array, out: Array) -> None:
+    """Fills `FILTER_COUNT` planes like the float32 `band`. They turn with it by quarters."""
+    first = 0
+    for scale, sigma in enumerate(SIGMAS):
+        level, slope = blurred(band, sigma, out[first]), out[first + 1]
+        derivatives(level, out[first + 1 : first + 4])
+        first += 4
         if scale:
-            yield _signed_root(smooth[0] - level)
-        if scale < len(ENERGY_SIGMAS):
-            yield from (np.sqrt(blurred(slope, sigma)) for sigma in ENERGY_SIGMAS[scale])
-    yield from _morphology(blurred(band, 1.0))
-
-
-def blurred(band: Array, sigma: float) -> Array:
-    side = 2 * int(3 * sigma + 1) + 1
-    return cv2.GaussianBlur(band, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
+            _signed_root_of_difference(out[0].ravel(), level.ravel(), out[first].ravel())
+            first += 1
+        for wider in ENERGY_SIGMAS[scale] if scale < len(ENERGY_SIGMAS) else ():
+            np.sqrt(blurred(slope, wider, out[first]), out=out[first])
+            first += 1
+    _morphology(blurred(band, 1.0), out[first:])
 
 
 @kernel
-def derivatives(level: Array) -> Array:
-    """(3, H, W): the gradient's length, and the Hessian's eigenvalues, which find ridges and blobs."""
+def derivatives(level: Array, planes: Array) -> Array:
+    """Fills (3, H, W): the gradient's length, and the Hessian's eigenvalues, which find ridges and blobs."""
     height, width = level.shape
-    planes, half = np.empty((3, height, width), np.float32), np.float32(0.5)
-    rows = np.empty((3, width + 2), np.float32)
+    rows, half = np.empty((3, width + 2), np.float32), np.float32(0.5)
     for y in range(height):
         for k in range(3):
             row = level[min(max(y + k - 1, 0), height - 1)]
@@ -61,16 +54,25 @@ def derivatives(level: Array) -> Array:
     return planes
 
 
-def _morphology(band: Array) -> Iterator[Array]:
+def _morphology(band: Array, out: Array) -> None:
     """For each square: the bright and the dark top-hat, and where the pixel lies between the extremes."""
     lowest, highest, reached = band, band, 1
-    for side in SQUARES:
+    for side, planes in zip(SQUARES, out.reshape(len(SQUARES), 3, *band.shape), strict=True):
         square, more = np.ones((side, side), np.uint8), np.ones((side - reached + 1,) * 2, np.uint8)
         lowest, highest, reached = cv2.erode(lowest, more), cv2.dilate(highest, more), side
-        yield np.sqrt(band - cv2.dilate(lowest, square))
-        yield np.sqrt(cv2.erode(highest, square) - band)
-        yield np.sqrt((band - lowest) / (highest - lowest + np.float32(1e-4)))
+        cv2.dilate(lowest, square, planes[0])
+        cv2.erode(highest, square, planes[1])
+        _compare(band.ravel(), lowest.ravel(), highest.ravel(), *planes.reshape(3, -1))
 
 
-def _signed_root(values: Array) -> Array:
-    return np.copysign(np.sqrt(np.abs(values)), values)
+@kernel
+def _compare(band: Array, lowest: Array, highest: Array, opened: Array, closed: Array, place: Array) -> None:
+    for i in range(len(band)):
+        opened[i], closed[i] = np.sqrt(band[i] - opened[i]), np.sqrt(closed[i] - band[i])
+        place[i] = np.sqrt((band[i] - lowest[i]) / (highest[i] - lowest[i] + np.float32(1e-4)))
+
+
+@kernel
+def _signed_root_of_difference(first: Array, second: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = signed_root(first[i] - second[i])

@@ -11,7 +11,7 @@ from operator import call
 import numpy as np
 
 from pixlabel.core.grid import Array
-from pixlabel.core.threads import thread_map
+from pixlabel.core.workers import process_map
 from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
 
@@ -57,7 +57,7 @@ def fit_product(
 
     # One network's descent is serial, so all of them go side by side.
     trials = experts(~held_out, 1 + steps // 2) if held_out.any() else []
-    first, second, *tried = thread_map(call, experts(slice(None), steps) + trials)
+    first, second, *tried = process_map(call, experts(slice(None), steps) + trials)
     share = SHARES[1]
     if tried:
         chances = pixels_per_sample[labels] * held_out  # as often as in the images, not as in the sample

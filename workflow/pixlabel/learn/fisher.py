@@ -1,116 +1,156 @@
 """Fisher vectors (Perronnin et al. 2010) of windows, from each descriptor's word and residual."""
 
-from dataclasses import dataclass
-from typing import Self
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Grid
-from pixlabel.learn.kmeans import kmeans, nearest
+from pixlabel.core.lanes import LANES, load, padded, spread, store, total
+from pixlabel.learn.codebook import UNIT
+from pixlabel.learn.products import NO_FLOOR, multiply
 
-UNIT = 32  # int8 steps to one standard deviation
+AT_ONCE = 48  # windows whose vectors stay in the processor's cache
 
 
-@dataclass(frozen=True)
-class Codebook:
-    """Principal components, and a mixture of Gaussians over them in which each descriptor has one word."""
+class Windows(NamedTuple):
+    """Windows with the codes around them. A descriptor's weight falls linearly from centre to radius."""
 
-    mean: Array  # (length,)
-    components: Array  # (length, dimensions)
-    centres: Array  # (words, dimensions)
-    deviations: Array  # (words, dimensions)
+    words: Array  # (rows, columns, descriptors a cell)
+    residuals: Array  # with one more axis, in whole lanes
+    squares: Array  # the mean square of each lane: that of one deviation, or 0 where it only fills up
+    centres: Array  # (n, 2), in cells
+    down: float
+    across: float
 
     @classmethod
-    def fit(cls, descriptors: Array, *, words: int, dimensions: int, seed: int) -> Self:
-        mean = descriptors.mean(axis=0)
-        centred = descriptors - mean
-        components = principal_components(centred, dimensions)
-        points = centred @ components
-        centres = kmeans(points, words, seed=seed)
-        word = nearest(points, centres)
-        squares = np.square(points - centres[word])
-        usual = squares.mean(axis=0) + 1e-4 * squares.mean() + 1e-12
-        # A floor keeps the word of flat patches from magnifying noise.
-        variances = [
-            squares[word == k].sum(axis=0) / max(1, (word == k).sum()) + 0.1 * usual for k in range(words)
-        ]
-        return cls(mean, components, centres, np.sqrt(variances).astype(np.float32))
-
-    def encode(self, descriptors: Array) -> Array:
-        """(n, 1 + dimensions) int8: the nearest word, then the residual in `UNIT`s."""
-        points = descriptors @ self.components
-        points -= self.mean @ self.components
-        codes = np.empty((len(points), 1 + points.shape[1]), np.int8)
-        _quantise(points, nearest(points, self.centres), self.centres, UNIT / self.deviations, codes)
-        return codes
+    def of(cls, codes: Grid, centres: Array, radii: tuple[float, float], skip: int) -> "Windows":
+        """In pixels: (n, 2) `centres`, and `radii` down and across. Each `skip`-th row and column counts."""
+        places, reach = (centres / codes.stride - 0.5) / skip, np.divide(radii, codes.stride * skip)
+        top, left = corner = np.maximum(places.min(axis=0, initial=1e9) - reach, 0).astype(int)
+        bottom, right = (places.max(axis=0, initial=0) + reach + 1).astype(int)
+        near = codes.values[::skip, ::skip][top:bottom, left:right]
+        squares = padded(np.full(near.shape[-1] - 1, UNIT**2, np.float32))
+        return cls(
+            near[..., 0].copy(),
+            padded(near[..., 1:]),
+            squares,
+            np.ascontiguousarray(places - corner),
+            *reach.tolist(),
+        )
 
 
-def principal_components(centred: Array, count: int) -> Array:
-    """(length, count) float32, the strongest first."""
-    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-    return np.ascontiguousarray(axes[:, ::-1][:, :count], np.float32)
+class LinearModel(NamedTuple):
+    """Of Fisher vectors, laid out for `fisher_logits`."""
+
+    weights: Array  # (words, 2 · dimensions, classes), in whole lanes
+    biases: Array
+
+    @classmethod
+    def of(cls, model: Array, words: int) -> "LinearModel":
+        """From (length + 1, classes): weights, then biases."""
+        weights = padded(model[:-1].reshape(words, 2, -1, model.shape[1]), 2)
+        return cls(weights.reshape(words, -1, weights.shape[-1]), model[-1].copy())
 
 
-@kernel
-def _quantise(points: Array, words: Array, centres: Array, gains: Array, codes: Array) -> None:
-    for i in range(len(points)):
-        word = words[i]
-        codes[i, 0] = word
-        for k in range(points.shape[1]):
-            residual = np.rint((points[i, k] - centres[word, k]) * gains[word, k])
-            codes[i, 1 + k] = np.int32(min(max(residual, np.float32(-127)), np.float32(127)))
-
-
-def fisher_vectors(codes: Grid, words: int, centres: Array, radii: tuple[float, float], skip: int) -> Array:
-    """(n, words · 2 · dimensions) float32, each of unit length.
-
-    `centres` is (n, 2) and `radii` is (down, across), in pixels. A descriptor's weight falls linearly from
-    the centre to the radius. Only every `skip`-th row and column of the codes is read.
-    """
-    vectors = np.zeros((len(centres), words, 2, codes.values.shape[-1] - 1), np.float32)
-    on_grid = np.ascontiguousarray(centres / codes.stride - 0.5, np.float64)
-    _pool(codes.values, on_grid, radii[0] / codes.stride, radii[1] / codes.stride, skip, vectors)
-    return vectors.reshape(len(centres), words * 2 * vectors.shape[-1])
-
-
-@kernel
-def _pool(codes: Array, centres: Array, down: float, across: float, skip: int, vectors: Array) -> None:
-    rows, columns, depth, length = codes.shape
-    masses = np.empty(vectors.shape[1], np.float32)
-    for i in range(len(centres)):
-        y, x = centres[i, 0], centres[i, 1]
-        masses[:] = 0
-        for row in _within(y, down, skip, rows):
-            for column in _within(x, across, skip, columns):
-                weight = np.float32((1 - abs(row - y) / down) * (1 - abs(column - x) / across))
-                for scale in range(depth):
-                    word = np.uintp(codes[row, column, scale, 0])
-                    masses[word] += weight
-                    for k in range(length - 1):
-                        residual = np.float32(codes[row, column, scale, 1 + k])
-                        vectors[i, word, 0, k] += weight * residual
-                        vectors[i, word, 1, k] += weight * residual * residual
-        _normalise(vectors[i], masses)
-
-
-@kernel
-def _within(centre: float, radius: float, skip: int, length: int) -> range:
-    return range(
-        max(0, int(np.ceil((centre - radius) / skip)) * skip), min(length, int(centre + radius) + 1), skip
+def fisher_vectors(windows: Windows, words: int) -> Array:
+    """(n, words · 2 · dimensions) float32, each of unit length."""
+    count, dimensions = len(windows.centres), np.count_nonzero(windows.squares)
+    vectors = np.zeros((count, words, 2 * len(windows.squares)), np.float32)
+    _describe(windows, vectors)
+    return vectors.reshape(count, words, 2, len(windows.squares))[..., :dimensions].reshape(
+        count, words * 2 * dimensions
     )
 
 
 @kernel
-def _normalise(vector: Array, masses: Array) -> None:
-    """Turn the sums of squares into gradients of the deviations, then take signed roots of the shares."""
-    for word in range(len(masses)):
-        expected = masses[word] * np.float32(UNIT * UNIT)
-        for k in range(vector.shape[2]):
-            vector[word, 1, k] = (vector[word, 1, k] - expected) * np.float32(0.5**0.5 / UNIT)
-    flat = vector.ravel()
-    total = np.float32(1e-12)
-    for k in range(len(flat)):
-        total += abs(flat[k])
-    for k in range(len(flat)):
-        flat[k] = np.copysign(np.sqrt(abs(flat[k]) / total), flat[k])
+def _describe(windows: Windows, vectors: Array) -> None:
+    sums, masses = np.zeros(vectors.shape[1:], np.float32), np.zeros(vectors.shape[1], np.float32)
+    for i in range(len(vectors)):
+        _pool(windows, i, sums, masses)
+        square = np.float32(1e-12)
+        for word in range(len(masses)):
+            if masses[word]:
+                square += _take_roots(sums, masses, word, windows.squares, vectors, (i, word))
+        flat, scale = vectors[i].ravel(), np.float32(1) / np.sqrt(square)
+        for k in range(len(flat)):
+            flat[k] *= scale
+
+
+@kernel
+def fisher_logits(windows: Windows, model: LinearModel) -> Array:
+    """(n, classes). A small window holds few of the words, and only their weights are used."""
+    words, length, width = model.weights.shape
+    sums, masses = np.zeros((words, length), np.float32), np.zeros(words, np.float32)
+    roots, holders = np.empty((words, AT_ONCE, length), np.float32), np.empty((words, AT_ONCE), np.intp)
+    logits, squares = (
+        np.zeros((len(windows.centres), width), np.float32),
+        np.empty(len(windows.centres), np.float32),
+    )
+    products, zeros = np.empty((AT_ONCE, width), np.float32), np.zeros((1, width), np.float32)
+    for first in range(0, len(logits), AT_ONCE):
+        counts = np.zeros(words, np.intp)
+        for i in range(first, min(first + AT_ONCE, len(logits))):
+            _pool(windows, i, sums, masses)
+            squares[i] = 1e-12
+            for word in range(words):
+                if masses[word]:
+                    squares[i] += _take_roots(
+                        sums, masses, word, windows.squares, roots, (word, counts[word])
+                    )
+                    holders[word, counts[word]] = i
+                    counts[word] += 1
+        for word in range(words):
+            multiply(roots[word, : counts[word]], model.weights[word], zeros, NO_FLOOR, products)
+            for row in range(counts[word]):
+                for c in range(0, width, LANES):
+                    at = holders[word, row], c
+                    store(logits, at, load(logits, at) + load(products, (row, c)))
+    scaled = np.empty((len(logits), len(model.biases)), np.float32)
+    for i in range(len(logits)):
+        scale = np.float32(1) / np.sqrt(squares[i])
+        for c in range(len(model.biases)):
+            scaled[i, c] = scale * logits[i, c] + model.biases[c]
+    return scaled
+
+
+@kernel
+def _pool(windows: Windows, index: int, sums: Array, masses: Array) -> None:
+    """Add a window's residuals and then their squares to each word's sums, and their weights to its mass."""
+    words, residuals, _, centres, down, across = windows
+    (rows, columns, depth, length), y, x = residuals.shape, centres[index, 0], centres[index, 1]
+    for row in _within(y, down, rows):
+        for column in _within(x, across, columns):
+            weight = np.float32((1 - abs(row - y) / down) * (1 - abs(column - x) / across))
+            for scale in range(depth):
+                word = np.uintp(words[row, column, scale])
+                masses[word] += weight
+                for k in range(0, length, LANES):
+                    residual = load(residuals, (row, column, scale, k))
+                    weighted = weight * residual
+                    store(sums, (word, k), load(sums, (word, k)) + weighted)
+                    store(sums, (word, length + k), load(sums, (word, length + k)) + weighted * residual)
+
+
+@kernel
+def _within(centre: float, radius: float, length: int) -> range:
+    return range(max(0, int(np.ceil(centre - radius))), min(length, int(centre + radius) + 1))
+
+
+@kernel
+def _take_roots(
+    sums: Array, masses: Array, word: int, squares: Array, out: Array, at: tuple[int, int]
+) -> np.float32:
+    """The signed roots of a word's two gradients. Clears its sums, and gives the roots' square."""
+    length, square = len(squares), spread(0)
+    for k in range(0, length, LANES):
+        mean = load(sums, (word, k))
+        deviation = (load(sums, (word, length + k)) - masses[word] * load(squares, (k,))) * (0.5**0.5 / UNIT)
+        square += abs(mean) + abs(deviation)
+        store(out, (at[0], at[1], k), math.copysign(math.sqrt(abs(mean)), mean))
+        store(out, (at[0], at[1], length + k), math.copysign(math.sqrt(abs(deviation)), deviation))
+        store(sums, (word, k), spread(0))
+        store(sums, (word, length + k), spread(0))
+    masses[word] = 0
+    return total(square)

@@ -40,7 +40,3 @@ def fit_folds(
         biases -= errors.mean(axis=0) * rate
     models = np.column_stack([weights, biases - weights @ mean / LEVELS])
     return np.ascontiguousarray(models.reshape(fold_count, class_count, -1).transpose(0, 2, 1))
-
-
-def logits(model: Array, vectors: Array) -> Array:
-    return vectors @ model[:-1] + model[-1]

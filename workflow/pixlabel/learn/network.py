@@ -72,16 +72,10 @@ class Network:
 
     def activations(self, inputs: Array) -> list[Array]:
         """The output of every layer. The last is the logits."""
-        layers = self.activations_from(_product(inputs, self.weights[0]) + self.biases[0])
-        layers[-1] += _product(inputs[:, : len(self.shortcut)], self.shortcut)
-        return layers
-
-    def activations_from(self, first_sums: Array) -> list[Array]:
-        """The same without the shortcut, from the first layer before its ReLU, which is overwritten."""
-        layers = [first_sums]
+        layers = [inputs @ self.weights[0] + self.biases[0]]
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            layers.append(_product(np.maximum(layers[-1], ZERO, out=layers[-1]), weights))
-            layers[-1] += bias
+            layers.append(np.maximum(layers[-1], ZERO, out=layers[-1]) @ weights + bias)
+        layers[-1] += inputs[:, : len(self.shortcut)] @ self.shortcut
         return layers
 
     def parameters(self) -> list[Array]:
@@ -119,11 +113,6 @@ class Network:
             biases=(*self.biases[:-1], self.biases[-1] * factor),
             shortcut=self.shortcut * factor,
         )
-
-
-def _product(inputs: Array, weights: Array) -> Array:
-    """In the inputs' own order in memory. Planes of features stay planes, whose long rows are quicker."""
-    return np.matmul(inputs, weights, order="F" if inputs.strides[0] < inputs.strides[-1] else "C")
 
 
 class AdamW:

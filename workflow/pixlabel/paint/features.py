@@ -75,7 +75,7 @@ class TileFeatures:
     def _describe(self, tile: Tile) -> Described:
         image, labelling = self._opened(tile.image)()
         codes, window = _codes_around(image, tile.plane, tile.window)
-        features = self.filters(codes, window)
+        features = self.filters(codes, window).copy()  # without its margin
         if not labelling:
             return Described(codes, window, features, None)
         chances = np.zeros((len(labelling.model.classes), *window.shape), np.float32)

@@ -16,6 +16,7 @@ from pixlabel.core.borrowing import borrowing_threads
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workload import TILE_BYTES
 from pixlabel.io.bands import Bands
 from pixlabel.paint.best_model import train_best
 from pixlabel.paint.canvas import Canvas, Sheet, Tile, middle_of
@@ -185,7 +186,7 @@ class Painting:
             yield
             tiles = self._in_view()
             for tile, numbers in zip(
-                tiles, thread_map(learner.predict, tiles, at_most=self._cores), strict=True
+                tiles, thread_map(learner.predict, tiles, bytes_each=TILE_BYTES), strict=True
             ):
                 self._predicted.add(tile)
                 self._tell(Predicted(tile, numbers))

@@ -7,9 +7,9 @@ import numpy as np
 from pixlabel.core.grid import Array, Grid, Window, cells, tiles
 from pixlabel.core.protocols import Descriptor
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workload import TILE_BYTES
 
 TILE_SIDE = 800
-TILES_AT_ONCE = 6  # bounds memory on machines with many cores
 
 
 def encode(encoder: Descriptor, image: Array) -> Grid:
@@ -49,4 +49,4 @@ def _described_tiles(descriptor: Descriptor, image: Array) -> Iterator[tuple[Win
         return window, values[window.within(padded).slices(descriptor.stride)]
 
     side = getattr(descriptor, "tile", TILE_SIDE)
-    return thread_map(describe, tiles(image.shape, side, descriptor.stride), at_most=TILES_AT_ONCE)
+    return thread_map(describe, tiles(image.shape, side, descriptor.stride), bytes_each=TILE_BYTES)

@@ -7,16 +7,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Box, Scores, Window, runs, squares
 from pixlabel.core.protocols import Classifier, Codes, Prior, VolumeClassifier
 from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import Tile, labelling_tiles
-from pixlabel.core.workload import PIXELS_AT_ONCE, TILES_AT_ONCE
+from pixlabel.core.workload import TILE_BYTES, working_bytes
+from pixlabel.parts.contenders import contenders
 
 Result = TypeVar("Result")
 
-SLABS_AT_ONCE = 2
+SLAB_BYTES = 2 * TILE_BYTES
 PRIOR_CELL = 64  # pixels
 NEGLIGIBLE = math.log(1000)  # a class this far behind the best, in every cell, is dropped
 
@@ -45,7 +45,7 @@ def scored_tiles(
         return thread_map(
             lambda tile: then(index, codes, tile, infer(classifier, log_prior, codes, tile.padded)),
             labelling_tiles(codes.shape, classifier.stride, class_count, codes.band_count, wanted.window),
-            at_most=TILES_AT_ONCE,
+            bytes_each=TILE_BYTES,
         )
 
     def of_slab(slab: Box) -> list[Result]:
@@ -61,12 +61,12 @@ def scored_tiles(
         )
         windows = [window.moved(wanted.window) for window in squares(wanted.window.shape, side)]
         slabs = [Box(run, window) for volume in volumes for run in runs(volume, depth) for window in windows]
-        return chain.from_iterable(thread_map(of_slab, slabs, at_most=SLABS_AT_ONCE))
-    if len(wanted.planes) == 1 or wanted.size > PIXELS_AT_ONCE // 2 * len(wanted.planes):
-        return chain.from_iterable(map(of_plane, wanted.planes))
-    at_once = PIXELS_AT_ONCE * len(wanted.planes) // wanted.size
+        return chain.from_iterable(thread_map(of_slab, slabs, bytes_each=SLAB_BYTES))
+    if len(wanted.planes) == 1:
+        return of_plane(wanted.planes[0])
+    each = working_bytes(wanted.size // len(wanted.planes))
     return chain.from_iterable(
-        thread_map(lambda index: list(of_plane(index)), wanted.planes, at_most=at_once)
+        thread_map(lambda index: list(of_plane(index)), wanted.planes, bytes_each=each)
     )
 
 
@@ -96,11 +96,9 @@ def infer(classifier: Classifier, log_prior: Array | None, codes: Codes, window:
 
 
 def _with_prior(scores: Scores, log_prior: Array | None, shape: tuple[int, ...]) -> Scores:
-    values = np.ascontiguousarray(scores.values)
     if log_prior is not None:
-        values += _stretched(log_prior, shape, scores.window, scores.stride)
-    contenders = np.flatnonzero(_closest_to_best(values) > -NEGLIGIBLE)
-    return Scores(values.take(contenders, axis=2), scores.stride, contenders, scores.window)
+        np.add(scores.values, _stretched(log_prior, shape, scores.window, scores.stride), out=scores.values)
+    return contenders(scores, NEGLIGIBLE)
 
 
 class PartOfPrior(NamedTuple):
@@ -129,18 +127,3 @@ def _interpolation(span: slice, cell_size: float, knots: int) -> Array:
     centres = (np.arange(span.start, span.stop) + 0.5) * cell_size * knots - 0.5
     distances = np.abs(centres.clip(0, knots - 1)[:, None] - np.arange(knots))
     return np.maximum(1 - distances, 0).astype(np.float32)
-
-
-@kernel
-def _closest_to_best(values: Array) -> Array:
-    """For each class, the most by which it leads or the least by which it trails, over all cells."""
-    rows, columns, classes = values.shape
-    closest = np.full(classes, -np.inf, np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            best = values[row, column, 0]
-            for channel in range(1, classes):
-                best = max(best, values[row, column, channel])
-            for channel in range(classes):
-                closest[channel] = max(closest[channel], values[row, column, channel] - best)
-    return closest

@@ -14,6 +14,7 @@ from PIL import Image
 from pixlabel.core.colours import spell
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workload import TILE_BYTES
 from pixlabel.report import pictures
 from pixlabel.report.result import Result
 
@@ -77,7 +78,7 @@ def _gallery(results: Sequence[Result], datasets: int) -> dict[str, Any]:
         "names": names,
         "leaked": sorted({name for result in results for name in result.leaked}),
         "scores": (100 * table).round(1).tolist(),
-        "cards": list(chain.from_iterable(thread_map(cards, images, at_most=4))),
+        "cards": list(chain.from_iterable(thread_map(cards, images, bytes_each=TILE_BYTES))),
     }
 
 

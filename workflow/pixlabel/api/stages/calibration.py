@@ -15,9 +15,9 @@ from pixlabel.api.stages.judging import Run, chosen_runs
 from pixlabel.core.grid import VOID, Array, Scores, Window
 from pixlabel.core.lazy import Lazy, once
 from pixlabel.core.protocols import Classifier, Codes, Consistency, Prior, ScoredExample
-from pixlabel.core.threads import thread_map
+from pixlabel.core.threads import cores_that_fit, thread_map
 from pixlabel.core.tiling import decide
-from pixlabel.core.workload import TILES_AT_ONCE
+from pixlabel.core.workload import TILE_BYTES, working_bytes
 from pixlabel.datasets.records import Sample
 from pixlabel.learn.confidence import Confidence
 from pixlabel.learn.temperature import honest_temperature
@@ -34,7 +34,8 @@ Scoring = Callable[[Sequence[Codes], Window], list[Scores]]
 
 def calibrate_classifier(classifier: Classifier, settings: object, images: LabelledImages) -> Classifier:
     runs = _chosen(images, classifier)
-    return classifier.calibrated(Lazy(len(runs), lambda index: runs[index][0]), settings)
+    with cores_that_fit(working_bytes(images.largest)):
+        return classifier.calibrated(Lazy(len(runs), lambda index: runs[index][0]), settings)
 
 
 def calibrate_prior(prior: Prior, settings: object, classifier: Classifier, images: LabelledImages) -> Prior:
@@ -84,7 +85,7 @@ def fit_confidence(
         logits[:, scores.classes] = scores.values[*(picked // scores.stride).T]
         return logits, example.labels[*picked.T]
 
-    samples = chain.from_iterable(thread_map(sample, range(len(runs)), at_most=TILES_AT_ONCE))
+    samples = chain.from_iterable(thread_map(sample, range(len(runs)), bytes_each=TILE_BYTES))
     temperature = honest_temperature(*map(np.concatenate, zip(*samples, strict=True)))
     if not images.are_held_out:
         temperature = max(1.0, temperature) * of_trials
@@ -106,7 +107,7 @@ class _Scored(Sequence[ScoredExample]):
     """All are scored when the first is asked for, so a part that fits nothing costs nothing."""
 
     def __init__(self, runs: Sequence[Run], score: Scoring) -> None:
-        scored = partial(thread_map, lambda index: _with_scores(runs[index], score), at_most=TILES_AT_ONCE)
+        scored = partial(thread_map, lambda index: _with_scores(runs[index], score), bytes_each=TILE_BYTES)
         self._all = once(lambda: list(chain.from_iterable(scored(range(len(runs))))))
 
     def __len__(self) -> int:

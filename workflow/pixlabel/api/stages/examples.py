@@ -13,8 +13,9 @@ from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.lazy import Lazy
 from pixlabel.core.protocols import Example, TrainingSet
 from pixlabel.core.scaling import resized_labels, scaled_truth
+from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import labelling_tiles
-from pixlabel.core.workload import map_images
+from pixlabel.core.workload import working_bytes
 from pixlabel.datasets.records import Sample
 from pixlabel.io.label_files import read_labels
 from pixlabel.learn.rims import OBJECT, RIM, rims_of
@@ -38,14 +39,20 @@ class LabelledImages:
     class_count: int  # with that of rims
 
     @property
+    def largest(self) -> int:
+        """In pixels, of which three bands make one."""
+        return max(sample.area for sample in self.images.samples) * (
+            1 + self.images.reading.normalised_bands // 3
+        )
+
+    @property
     def are_held_out(self) -> bool:
         return self.images.samples[0].split != "train"
 
     def examples(self, stride: int | None) -> TrainingSet:
         """The tiles that hold labels, for a classifier of this stride. Without one, whole images."""
         images, class_count = self.images, self.class_count
-        largest = max(sample.area for sample in images.samples) * (1 + images.reading.normalised_bands // 3)
-        kept = max(1, min(64, CACHED_PIXELS // largest))
+        kept = max(1, min(64, CACHED_PIXELS // self.largest))
         planes = lru_cache(kept)(partial(images.planes, folders=self.codes))
         codes = lru_cache(kept)(lambda sample, plane: planes(sample).codes(plane))
         labels = lru_cache(kept)(self._labels)
@@ -71,10 +78,8 @@ class LabelledImages:
                 for index, plane in enumerate(labels(sample))
             ]
 
-        found = dict(
-            map_images(lambda sample: (sample, places_in(sample)), images.samples, lambda sample: sample.area)
-        )
-        places = [place for sample in images.samples for place in found[sample] if place.class_pixels.any()]
+        found = thread_map(places_in, images.samples, bytes_each=working_bytes(self.largest))
+        places = [place for own in found for place in own if place.class_pixels.any()]
 
         def example(index: int) -> Example:
             sample, window, plane, _ = places[index]

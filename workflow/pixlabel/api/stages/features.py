@@ -8,7 +8,8 @@ import numpy as np
 
 from pixlabel.core.grid import Grid, cells
 from pixlabel.core.protocols import Descriptor
-from pixlabel.core.workload import map_images
+from pixlabel.core.threads import thread_map
+from pixlabel.core.workload import working_bytes
 from pixlabel.datasets.records import Sample
 from pixlabel.io import storage
 from pixlabel.io.images import OpenImage
@@ -34,10 +35,10 @@ def write_sample(descriptor: Descriptor, image: OpenImage, sample: Sample, folde
 
 
 def write_codes(encoder: Descriptor, image: OpenImage, sample: Sample, folder: Path) -> None:
-    grids = map_images(
+    grids = thread_map(
         lambda index: encoding.encode(encoder, image.plane(index).rgb()),
         range(sample.planes),
-        lambda _: math.prod(image.shape),
+        bytes_each=working_bytes(math.prod(image.shape)),
     )
     with storage.creating(sample.image_file(folder)) as file:
         for index, grid in enumerate(grids):

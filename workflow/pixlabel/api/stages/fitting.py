@@ -12,8 +12,8 @@ from pixlabel.api.stages.judging import chosen_runs
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.problems import some
 from pixlabel.core.protocols import Checkpoints, Classifier, TrainingSet
-from pixlabel.core.threads import thread_map
-from pixlabel.core.workload import TILES_AT_ONCE
+from pixlabel.core.threads import cores_that_fit, thread_map
+from pixlabel.core.workload import TILE_BYTES, working_bytes
 from pixlabel.learn.quality import tally
 from pixlabel.parts.inference import classify_run
 
@@ -34,7 +34,8 @@ def fit_part(
 ) -> Any:
     """A classifier has a `stride`, and a prior has none."""
     training = replace(images.examples(stride), checkpoints=checkpoints)
-    part = kind.fit(training, settings)
+    with cores_that_fit(working_bytes(images.largest)):
+        part = kind.fit(training, settings)
     if stride:
         _check(part, training, classes)
     return part
@@ -55,7 +56,7 @@ def _check(classifier: Classifier, training: TrainingSet, classes: Sequence[str]
             [tally(example.labels[marked.slices()], scores.labels()) for example, scores in pairs], axis=0
         )
 
-    tallies = thread_map(counts, range(len(runs)), at_most=TILES_AT_ONCE)
+    tallies = thread_map(counts, range(len(runs)), bytes_each=TILE_BYTES)
     true, predicted, both = np.sum(list(tallies), axis=0)[:, : len(classes)]
     usual = training.class_pixels.sum(axis=0) / training.class_pixels.sum()
     judged = np.flatnonzero(true > LEAST_SHARE * usual * true.sum())

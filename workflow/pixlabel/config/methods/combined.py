@@ -23,4 +23,4 @@ class ContextNetworkSettings(PixelNetworkSettings, FisherSettings):
 class Combined(Choice, ContextNetworkSettings):
     def part(self) -> Part:
         settings = self.only(ContextNetworkSettings, context_radii=tuple(sorted(set(self.context_radii))))
-        return Part("context_network", settings, self.encoders(), needs=Needs.within(self, threads=16))
+        return Part("context_network", settings, self.encoders(), needs=Needs.within(self))

@@ -20,11 +20,11 @@ class BackboneSettings(Settings):
     input_scale: float = Field(1.0, ge=0.25, le=4)
     """How much the backbone's input is enlarged. Finer patches cost at least the square of this."""
     precision: Literal["auto", "float32"] = "auto"
-    """`auto` runs the backbone in bfloat16 on processors that have instructions for it."""
+    """`auto` runs the backbone in int8 on the CPU, and in bfloat16 on a GPU that has it."""
 
     def encoder(self) -> Part:
         backbone = self.only(BackboneSettings, revision=self.revision or PINNED.get(self.backbone))
-        return Part("dinov2", backbone, pretrained=True, needs=Needs("pretrained", "gpu"))
+        return Part("dinov2", backbone, pretrained=True, needs=Needs("pretrained", gpu=True))
 
 
 class PatchNetworkSettings(PixelNetworkSettings):
@@ -40,5 +40,5 @@ class Dinov2(Choice, PatchNetworkSettings, BackboneSettings):
             "patch_network",
             self.only(PatchNetworkSettings),
             {"tokens": self.encoder()},
-            needs=Needs.within(self, threads=16),
+            needs=Needs.within(self),
         )

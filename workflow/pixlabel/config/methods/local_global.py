@@ -54,5 +54,5 @@ class LocalGlobal(Choice, LocalSvmCalibration, LocalSvmSettings, HsvLbpSettings)
             {"hsv_lbp": Part("hsv_lbp", self.only(HsvLbpSettings))},
             self.only(LocalSvmCalibration),
             stride=self.region_size,
-            needs=Needs.within(self, threads=16),
+            needs=Needs.within(self),
         )

@@ -15,6 +15,4 @@ class FilterNetworkSettings(Seeded):
 
 class Quick(Choice, FilterNetworkSettings):
     def part(self) -> Part:
-        return Part(
-            "filter_network", self.only(FilterNetworkSettings), needs=Needs(threads=6, fitting_mb=2000)
-        )
+        return Part("filter_network", self.only(FilterNetworkSettings), needs=Needs(fitting_mb=2000))

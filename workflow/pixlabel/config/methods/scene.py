@@ -19,5 +19,5 @@ class Scene(Choice, SceneCalibration, FisherSettings):
             self.only(FisherSettings),
             self.encoders(),
             self.only(SceneCalibration),
-            needs=Needs.within(self, threads=8),
+            needs=Needs.within(self),
         )

@@ -97,5 +97,5 @@ class TextonBoost(Choice, BoostSettings, TextonSettings, GlcmSettings, HogSettin
             "layout_boost",
             self.only(BoostSettings),
             {"textons": textons},
-            needs=Needs.within(self, threads=16),
+            needs=Needs.within(self),
         )

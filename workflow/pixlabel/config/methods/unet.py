@@ -6,7 +6,7 @@ from pixlabel.config.methods.dinov2 import BackboneSettings
 from pixlabel.config.parts import Choice, Needs, Part
 from pixlabel.config.settings import Budgeted, Settings
 
-NEEDS = Needs("pretrained", "gpu", threads=2, memory_mb=1500, fitting_mb=2000, minutes=20)
+NEEDS = Needs("pretrained", gpu=True, fitting_threads=4, memory_mb=1500, fitting_mb=2000, minutes=20)
 
 
 class Effort(Settings):

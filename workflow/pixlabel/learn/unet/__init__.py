@@ -1,1 +1,1 @@
-"""A small U-Net. `layers` and `descent` import PyTorch, and the rest does not."""
+"""A small U-Net. `descent` and `torch_layers` import PyTorch, and the rest does not."""

@@ -13,8 +13,9 @@ from torch.nn import functional
 
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.protocols import Checkpoints
-from pixlabel.core.torch_setup import ONE_THREAD, fastest
-from pixlabel.learn.unet.layers import as_batch, channels_last, convolved, forward
+from pixlabel.core.torch_setup import ONE_THREAD, placement
+from pixlabel.learn.unet.forward import forward
+from pixlabel.learn.unet.torch_layers import TorchLayers, as_batch, channels_last, convolved
 from pixlabel.learn.unet.weights import UnetWeights
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class Learner:
 
     def __init__(self, start: UnetWeights, name: str) -> None:
         self._name, self._pooling, self._layers = name, start.pooling, list(start.kernels)
-        self._device, self._dtype = fastest()
+        self._device, self._dtype = placement()
         learnt: dict[str, Tensor] = {}
         state: dict[str, Tensor] = {}
         for name, kernel in start.kernels.items():
@@ -88,7 +89,7 @@ class Learner:
         images = as_batch(batch.images, self._device, self._dtype)
         tokens = None if batch.tokens is None else as_batch(batch.tokens, self._device, self._dtype)
         loss = _loss(
-            forward(self._layer, self._pooling, images, tokens),
+            forward(TorchLayers(self._layer), self._pooling, images, tokens),
             torch.from_numpy(batch.labels).to(self._device),
         )
         gradients = torch.autograd.grad(loss, list(self._learnt.values()))

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from pixlabel.core.devices import NetworkWeights
 from pixlabel.core.grid import Array
 
 WIDTHS = {2: (16, 32, 48, 64, 96), 3: (8, 24, 48, 64, 64, 64)}  # by the number of axes
 
 
 @dataclass(frozen=True)
-class UnetWeights:
+class UnetWeights(NetworkWeights):
     kernels: dict[str, Array]  # by layer: (out, in, *size)
     biases: dict[str, Array]
     pooling: tuple[tuple[int, ...], ...]  # between levels, for each axis. A coarse axis can wait.

@@ -1,9 +1,9 @@
 """The features of `quick`: filters on the principal components of all bands."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from pixlabel.core.grid import Array, Window
 from pixlabel.core.protocols import Codes
 from pixlabel.features.band_cues import FEW_BANDS
 from pixlabel.features.depth_filters import DEPTH_FILTER_COUNT, depth_filters, depth_weights
-from pixlabel.features.shape_filters import FILTER_COUNT, MARGIN, SIGMAS, levels, shape_filters
+from pixlabel.features.gaussian import blurred
+from pixlabel.features.shape_filters import FILTER_COUNT, MARGIN, SIGMAS, shape_filters
 
 MOST_COMPONENTS = 24
 MOST_SHAPED = 3  # components that get every filter
@@ -66,11 +67,18 @@ class BandFilters:
         flat = (
             self.components.T @ bands.reshape(-1, len(self.mean)).T - (self.mean @ self.components)[:, None]
         )
-        features = np.empty((self.length, *window.shape), np.float32)
-        planes = chain(self._planes(flat.reshape(-1, *region.shape)), self._across_slices(codes, region))
-        for feature, plane in zip(features, planes, strict=True):
-            feature[...] = plane[window.within(region).slices()]
-        return features
+        components, features = (
+            flat.reshape(-1, *region.shape),
+            np.empty((self.length, *region.shape), np.float32),
+        )
+        for index, component in enumerate(components[: self.shaped]):
+            shape_filters(component, features[index * FILTER_COUNT :][:FILTER_COUNT])
+        planes = iter(features[self.shaped * FILTER_COUNT :])
+        for component, sigma in product(components[self.shaped :], self.sigmas):
+            blurred(component, sigma, next(planes))
+        for plane, filtered in zip(planes, self._across_slices(codes, region), strict=True):
+            plane[...] = filtered
+        return features[:, *window.within(region).slices()]
 
     def _across_slices(self, codes: Codes, region: Window) -> Iterator[Array]:
         if self.deep and self.shaped and codes.volume:
@@ -82,10 +90,6 @@ class BandFilters:
                     bands[..., 0] * axis if len(axis) == 1 else bands @ axis
                 )  # BLAS is slow at the first
                 yield from depth_filters(component - self.mean @ axis, weights)
-
-    def _planes(self, components: Iterable[Array]) -> Iterator[Array]:
-        for index, component in enumerate(components):
-            yield from shape_filters(component) if index < self.shaped else levels(component, self.sigmas)
 
 
 def _covariance(samples: Array) -> Array:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pixlabel.core.bilinear import add_interpolated
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.protocols import Codes
-from pixlabel.features.bilinear import add_interpolated
 from pixlabel.learn.network import softmax
 from pixlabel.parts.classifiers.pixel_head import coarse_window
 from pixlabel.parts.classifiers.window_scores import STRIDE, WindowScores, spacing

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
+from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import VOID, Array, Window
+from pixlabel.core.lanes import LANES, load, store
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.features.band_cues import MARGIN, smoothed
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.network import BATCH, Network
+from pixlabel.learn.products import NO_FLOOR, multiply
 from pixlabel.learn.pseudo_labels import pseudo_logits
 from pixlabel.parts.classifiers.band_filters import BandFilters
 from pixlabel.parts.classifiers.filter_samples import (
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 MOST_PIXELS = 40_000_000  # that training filters
 MOST_TEACHING = 5000  # marked pixels from which the unmarked get their classes
 EPOCHS, FEWEST_STEPS = 12, 400
-STRIP = 8192  # pixels whose layers stay in the processor's cache
+RUN = 4 * LANES  # pixels whose layers stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -53,10 +56,37 @@ class FilterNetwork:
         return self.of_features(self.filters(codes, region))[window.within(region).slices()]
 
     def of_features(self, features: Array) -> Array:
-        flat = features.reshape(len(features), -1)
-        strips = [self.network(flat[:, start : start + STRIP].T) for start in range(0, flat.shape[1], STRIP)]
-        logits = np.concatenate(strips).reshape(*features.shape[1:], -1)
+        """(H, W, classes) from (length, H, W) planes, whose rows are contiguous."""
+        network, (_, height, width) = self.network, features.shape
+        first, last = network.weights[0].T.copy(), np.vstack([network.shortcut, network.weights[1]]).T.copy()
+        logits = np.empty((height, width, len(last)), np.float32)
+        _fill(features, first, network.biases[0], last, network.biases[1], logits)
         return smoothed(logits) if self.smooths else logits
+
+
+@kernel
+def _fill(
+    planes: Array, first: Array, first_biases: Array, last: Array, last_biases: Array, logits: Array
+) -> None:
+    """The lanes run along the pixels. The hidden layer goes below the inputs, and `last` reads both."""
+    length, height, width = planes.shape
+    layers, sums = np.zeros((last.shape[1], RUN), np.float32), np.empty((len(last), RUN), np.float32)
+    starts, zeros = np.repeat(first_biases, RUN).reshape(-1, RUN), np.zeros((1, RUN), np.float32)
+    for y in range(height):
+        for left in range(0, width, RUN):
+            x, count = max(0, min(left, width - RUN)), min(RUN, width)  # the last run overlaps the one before
+            for k in range(length):
+                if count == RUN:
+                    for i in range(0, RUN, LANES):
+                        store(layers, (k, i), load(planes, (k, y, x + i)))
+                else:
+                    for i in range(count):
+                        layers[k, i] = planes[k, y, i]
+            multiply(first, layers[:length], starts, np.float32(0), layers[length:])
+            multiply(last, layers, zeros, NO_FLOOR, sums)
+            for c in range(len(last)):
+                for i in range(count):
+                    logits[y, np.uintp(x + i), c] = sums[c, i] + last_biases[c]
 
 
 def fit_network(sample: FilterSample, class_count: int, seed: int) -> Network:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from tqdm import tqdm
 
 from pixlabel.core.grid import VOID, Array, Window, cell_labels, cells
+from pixlabel.core.progress import Progress
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.budget import within_budget
@@ -64,7 +64,7 @@ class LayoutBoost:
             first_sample=settings.stump_sample,
             rng=sample_rng,
         )
-        chosen = list(tqdm(boosting, "Boosting", total=settings.rounds, unit="round", mininterval=3))
+        chosen = list(Progress(boosting, "Boosting", total=settings.rounds, unit="round", mininterval=3))
         filters = np.array([each.candidate for each in chosen])
         used, filters[:, 0] = np.unique(filters[:, 0], return_inverse=True)
         return cls(

@@ -9,6 +9,7 @@ import numpy as np
 from pixlabel.core.grid import VOID, Array, Window, cell_counts
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workers import process_map
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.network import Network, softmax
 from pixlabel.parts.classifiers.pixel_head import PixelHead, coarse_window
@@ -105,7 +106,7 @@ def fit_patch_networks(training: TrainingSet, settings: "PatchNetworkSettings") 
 
     everything = slice(None)
     return list(
-        thread_map(fit, [everything, *(kept if teaches(kept) else everything for kept in (odd, ~odd))])
+        process_map(fit, [everything, *(kept if teaches(kept) else everything for kept in (odd, ~odd))])
     )
 
 

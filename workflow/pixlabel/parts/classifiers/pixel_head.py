@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from pixlabel.core.bilinear import add_interpolated
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workers import process_map
 from pixlabel.features import band_cues
-from pixlabel.features.bilinear import add_interpolated
 from pixlabel.features.pixel_cues import CUE_COUNT, PixelCues
 from pixlabel.learn.budget import affordable
 from pixlabel.learn.experts import LEAST_DEVIATION
@@ -18,13 +19,13 @@ from pixlabel.learn.network import Network
 from pixlabel.learn.quality import quality, tally
 from pixlabel.learn.sampling import sample_pixels, sampling_rates
 from pixlabel.learn.temperature import likeliest_temperature
+from pixlabel.parts.classifiers.pixel_layers import Source, pixel_logits
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.pixel_network import PixelNetworkSettings
 
-HIDDEN = (64, 32)
+HIDDEN = (64, 32)  # two layers of whole lanes, as `pixel_logits` takes them
 TEMPERATURES = 0.5, 4.0
-STRIP = 2048  # pixels whose layers stay in the processor's cache
 CALIBRATION_EXAMPLES, CALIBRATION_PIXELS, CALIBRATION_INPUTS = 64, 60_000, 25_000_000
 BLEND_SHARES = (1.0, 0.75, 0.5, 0.25, 0.1)  # the network's
 EVEN_BLEND_LEAD = 0.003  # in quality. Scribbles and training images can hardly tell the blends apart.
@@ -43,11 +44,7 @@ def coarse_window(window: Window, shape: tuple[int, ...], stride: int) -> Window
 
 @dataclass(frozen=True)
 class PixelHead:
-    """One network on [interpolated coarse features, pixel cues].
-
-    Its first layer and its shortcut are linear, so labelling applies their coarse halves on the grid and
-    interpolates the sums. The cost for each pixel does not depend on the number of coarse features.
-    """
+    """One network on [interpolated coarse features, pixel cues, band cues]."""
 
     network: Network
     stride: int  # of the coarse features
@@ -111,40 +108,24 @@ class PixelHead:
 
     def log_probabilities(self, features: Array, codes: Codes, window: Window) -> Array:
         """(H, W, classes) for a window of an image, from features over its `coarse_window`."""
-        network, length = self.network, features.shape[2]
-        flat = features.reshape(-1, length).astype(np.float32, copy=False)
-        coarse_sums = (flat @ network.weights[0][:length] + network.biases[0]).reshape(
-            *features.shape[:2], -1
+        cues, bands = PixelCues.of(codes["image"].values, window), _band_cues(codes, window)
+        coarse = Source.of(features, self.stride, coarse_window(window, codes.shape, self.stride), window)
+        fine, wide = (
+            Source.of(cues.fine, 1, cues.region, window),
+            Source.of(cues.wide, 2, cues.region, window),
         )
-        coarse_logits = (flat @ network.shortcut).reshape(*features.shape[:2], -1)
-        corner, cues_at = coarse_window(window, codes.shape, self.stride), pixel_cues(codes, window)
-        height, width = window.shape
-        logits = np.empty((height * width, coarse_logits.shape[2]), np.float32)
-        for start in range(0, len(logits), STRIP):
-            rows, columns = np.divmod(np.arange(start, min(start + STRIP, len(logits))), width)
-            rows, columns = rows + window.top, columns + window.left
-            on_grid = self.stride, rows - corner.top, columns - corner.left
-            sums = cues_at(rows, columns) @ network.weights[0][length:]
-            add_interpolated(sums, 0, coarse_sums, *on_grid)
-            strip = network.activations_from(sums)[-1]
-            add_interpolated(strip, 0, coarse_logits, *on_grid)
-            logits[start : start + STRIP] = strip
-        return logits.reshape(height, width, -1)
+        return pixel_logits(self.network, coarse, fine, wide, bands, window.shape)
 
 
 def cue_count(codes: Codes) -> int:
     return CUE_COUNT + band_cues.band_cue_count(codes.band_count)
 
 
-def pixel_cues(codes: Codes, window: Window) -> Callable[[Array, Array], Array]:
-    """From rows and columns of the whole image, within the window, to their (n, `cue_count`) cues."""
-    cues = PixelCues.of(codes["image"].values, window)
-    if not codes.band_count:
-        return cues.at
+def _band_cues(codes: Codes, window: Window) -> Source:
     region = window.grown(band_cues.MARGIN, codes.shape)
-    bands = band_cues.band_cues(codes.bands_over(region))
-    return lambda rows, columns: np.hstack(
-        [cues.at(rows, columns), bands[rows - region.top, columns - region.left]]
+    none = np.empty((*region.shape, 0), np.float32)
+    return Source.of(
+        band_cues.band_cues(codes.bands_over(region)) if codes.band_count else none, 1, region, window
     )
 
 
@@ -165,20 +146,19 @@ def sampled_pixels(
         rows, columns = sample_pixels(example.labels, rates, np.random.default_rng([settings.seed, index]))
         return (example.labels[rows, columns], *describe(index, example, rows, columns)) if len(rows) else ()
 
-    samples = thread_map(sample, range(len(training.pixels)))
+    samples = process_map(sample, range(len(training.pixels)))
     return tuple(map(np.concatenate, zip(*filter(None, samples), strict=True)))
 
 
 def inputs_at(features: Array, stride: int, example: Example, rows: Array, columns: Array) -> Array:
     """The network's inputs at pixels that are counted from the corner of the example's window."""
     codes, window = example.codes, example.window
-    rows, columns = rows + window.top, columns + window.left
-    corner = coarse_window(window, codes.shape, stride)
-    inputs = np.zeros((len(rows), features.shape[2] + cue_count(codes)), np.float32)
+    corner, bands = coarse_window(window, codes.shape, stride).within(window), _band_cues(codes, window)
+    coarse = np.zeros((len(rows), features.shape[2]), np.float32)
     grid = np.ascontiguousarray(features, np.float32)
-    add_interpolated(inputs, 0, grid, stride, rows - corner.top, columns - corner.left)
-    inputs[:, features.shape[2] :] = pixel_cues(codes, window)(rows, columns)
-    return inputs
+    add_interpolated(coarse, 0, grid, stride, rows - corner.top, columns - corner.left)
+    cues = PixelCues.of(codes["image"].values, window).at(rows + window.top, columns + window.left)
+    return np.hstack([coarse, cues, bands.values[rows - bands.top, columns - bands.left]])
 
 
 def best_blend(network: Network, inputs: Array, labels: Array) -> Network:

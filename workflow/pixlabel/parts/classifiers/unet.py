@@ -21,7 +21,7 @@ from pixlabel.parts.classifiers.unet_inputs import (
     shrunk_bands,
     standardisers,
 )
-from pixlabel.parts.classifiers.unet_torch import Labelling, effort_of, labeller, learner, taught
+from pixlabel.parts.classifiers.unet_networks import Labeller, effort_of, labeller, learner, taught
 from pixlabel.parts.classifiers.volume_unet import VolumeUnet
 
 if TYPE_CHECKING:
@@ -58,12 +58,12 @@ class Unet:
         image = shrunk_bands(
             np.pad(bands_of(codes, region, self.bands, self.neighbours), padding, "symmetric"), self.shrink
         )
-        tokens = None
+        tokens = []
         if self.tokens:
             grid, way = codes["tokens"], np.array([[1, 0, region.left], [0, 1, region.top]])
             shape = tuple(self.shrink * side for side in image.shape[:2])
-            tokens = self.tokens(tokens_at(grid.values, grid.stride, way, shape, cell))
-        logits = self._labeller(image, tokens)
+            tokens.append(self.tokens(tokens_at(grid.values, grid.stride, way, shape, cell)))
+        logits = self._labeller(image, *tokens)
         if self.shrink > 1:
             logits = in_groups_of_bands(
                 lambda some: cv2.resize(some, None, fx=self.shrink, fy=self.shrink), logits, 4
@@ -71,7 +71,7 @@ class Unet:
         return logits[window.within(region).slices()] + self.weights.unseen
 
     @cached_property
-    def _labeller(self) -> Labelling:
+    def _labeller(self) -> Labeller:
         return labeller(self.weights)
 
 

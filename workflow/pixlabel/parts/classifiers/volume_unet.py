@@ -17,7 +17,7 @@ from pixlabel.learn.unet.layout import VOLUME_PATCHES, Layout, Scene
 from pixlabel.learn.unet.patches import VolumePatches
 from pixlabel.learn.unet.weights import UnetWeights
 from pixlabel.parts.classifiers.unet_inputs import Standardiser, standardisers
-from pixlabel.parts.classifiers.unet_torch import Labelling, effort_of, labeller, learner, taught
+from pixlabel.parts.classifiers.unet_networks import Labeller, effort_of, labeller, learner, taught
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.unet import UnetSettings
@@ -90,14 +90,14 @@ class VolumeUnet:
         bands = self.bands.of_bands(_resampled(volume, range(first, last), stretch, region))
         padding = [(0, 0), *((0, -side % cell) for side in region.shape), (0, 0)]
         padded = np.pad(bands, padding, "symmetric")
-        logits = self._labeller(padded, None)
+        logits = self._labeller(padded)
         if self.mirrors:
-            logits = (logits + self._labeller(padded[:, :, ::-1].copy(), None)[:, :, ::-1]) / 2
+            logits = (logits + self._labeller(padded[:, :, ::-1].copy())[:, :, ::-1]) / 2
         logits = logits[:, *slab.window.within(region).slices()]
         return _between(logits, (places - first).clip(0, len(logits) - 1)) + self.weights.unseen
 
     @cached_property
-    def _labeller(self) -> Labelling:
+    def _labeller(self) -> Labeller:
         return labeller(self.weights)
 
 

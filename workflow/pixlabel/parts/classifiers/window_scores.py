@@ -1,8 +1,8 @@
 """The first stage of `combined`: linear scores of windows' Fisher vectors, for each cue and radius."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Self
 
@@ -12,8 +12,8 @@ from pixlabel.core.grid import Array, Grid, Window, cells
 from pixlabel.core.protocols import Codes, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.budget import affordable
-from pixlabel.learn.fisher import fisher_vectors
-from pixlabel.learn.folded_softmax import fit_folds, logits, packed
+from pixlabel.learn.fisher import AT_ONCE, LinearModel, Windows, fisher_logits, fisher_vectors
+from pixlabel.learn.folded_softmax import fit_folds, packed
 from pixlabel.learn.network import softmax
 from pixlabel.learn.sampling import sample_pixels, sampling_rates
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 FOLDS = 5
 PIXELS_PER_WINDOW = 128  # closer windows are too alike to teach anything new
-AT_ONCE = 64  # windows whose vectors stay in the processor's cache
 
 # Model files rely on these without storing them.
 STRIDE = 8
@@ -58,7 +57,10 @@ class WindowScores:
             return (
                 example.labels[rows, columns],
                 folds_of(training, index, example.labels.shape[1])[columns],
-                *(describe(example.codes[cue], words, centres, radius, packed) for radius, cue in kinds),
+                *(
+                    _packed_vectors(_windows(example.codes[cue], centres, radius), words)
+                    for radius, cue in kinds
+                ),
             )
 
         samples = thread_map(sample, range(len(training.pixels)))
@@ -69,7 +71,9 @@ class WindowScores:
         def fit(pieces: Sequence[Array]) -> Array:
             return fit_folds(np.concatenate(pieces), labels, folds, FOLDS, training.class_count, seed)
 
-        fitted = zip(*thread_map(fit, vector_pieces, at_most=4), strict=True)
+        fitted = zip(
+            *thread_map(fit, vector_pieces, bytes_each=len(labels) * size // len(kinds)), strict=True
+        )
         counts = np.bincount(labels, minlength=training.class_count)
         log_shares = np.log((counts + 1) / len(labels), dtype=np.float32)
         return [cls(cues, radii, words, models, log_shares) for models in fitted]
@@ -82,13 +86,17 @@ class WindowScores:
     def __call__(self, codes: Codes, radius: int, region: Window) -> Array:
         """(rows, columns, cues, classes) log-probabilities, for a region's cells of `spacing(radius)`."""
         centres = cell_centres(region, spacing(radius))
-        models = self.models[self.radii.index(radius) * len(self.cues) :]
+        models = self._linear_models[self.radii.index(radius) * len(self.cues) :]
 
-        def cue_logits(cue: str, model: Array) -> Array:
-            return describe(codes[cue], self.words, centres.reshape(-1, 2), radius, partial(logits, model))
+        def cue_logits(cue: str, model: LinearModel) -> Array:
+            return fisher_logits(_windows(codes[cue], centres.reshape(-1, 2), radius), model)
 
         each = np.stack(list(map(cue_logits, self.cues, models)), axis=1)
         return np.log(softmax(each) + FLOOR).reshape(*centres.shape[:2], *each.shape[1:])
+
+    @cached_property
+    def _linear_models(self) -> list[LinearModel]:
+        return [LinearModel.of(model, self.words) for model in self.models]
 
     def verdict(self, mean: Array) -> Array:
         """Logits from a mean of log-probabilities, which is too unsure and leans to common classes."""
@@ -100,11 +108,14 @@ def spacing(radius: int) -> int:
     return max(1, 2 * radius // 3 // STRIDE) * STRIDE
 
 
-def describe(codes: Grid, words: int, centres: Array, radius: int, reduce: Callable[[Array], Array]) -> Array:
-    """What `reduce` makes of the windows' Fisher vectors, of which only a few exist at a time."""
-    skip = max(1, radius // codes.stride // CODES_READ)
-    pieces = np.split(centres, range(AT_ONCE, len(centres), AT_ONCE))
-    return np.concatenate([reduce(fisher_vectors(codes, words, at, (radius, radius), skip)) for at in pieces])
+def _windows(codes: Grid, centres: Array, radius: int) -> Windows:
+    return Windows.of(codes, centres, (radius, radius), skip=max(1, radius // codes.stride // CODES_READ))
+
+
+def _packed_vectors(windows: Windows, words: int) -> Array:
+    """Only a few exist in float32 at a time."""
+    pieces = np.split(windows.centres, range(AT_ONCE, len(windows.centres), AT_ONCE))
+    return np.concatenate([packed(fisher_vectors(windows._replace(centres=at), words)) for at in pieces])
 
 
 def cell_centres(region: Window, stride: int) -> Array:

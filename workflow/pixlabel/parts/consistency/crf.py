@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import isqrt, log
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import cv2
 import numpy as np
 
-from pixlabel.core.grid import VOID, Array, Scores, Window
+from pixlabel.core.grid import MOST_BANDS, VOID, Array, Scores, Window, in_groups_of_bands
+from pixlabel.core.lazy import once
 from pixlabel.core.protocols import Codes, ScoredExample
 from pixlabel.core.threads import thread_map
 from pixlabel.learn.quality import quality, tally
 from pixlabel.parts.consistency.lattice import Lattice
+from pixlabel.parts.consistency.mean_field import mean_field
+from pixlabel.parts.contenders import contenders
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.crf import CrfSettings
@@ -22,8 +25,6 @@ OUT_OF_REACH = log(30)  # a class this far behind the best at every pixel has no
 WEIGHTS = {"appearance_weight": (1.5, 3.0, 6.0, 12.0), "smoothness_weight": (1.5, 3.0, 6.0)}
 LEAST_GAIN = 0.0005  # in quality, for which a larger weight is worth its risk and its time
 FITTING_PIXELS, FITTING_CROPS = 1_500_000, 60
-
-Filter = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -71,69 +72,36 @@ class DenseCrf:
         return self.solve(Field.of(scores, codes["image"].over(scores.window), self.kernels))
 
     def solve(self, field: "Field") -> Scores:
-        weighted = [
-            (self.appearance_weight, field.mean_by_appearance),
-            (self.smoothness_weight, field.mean_nearby),
-        ]
-        messages = [(weight, mean) for weight, mean in weighted if weight and len(field.classes) > 1]
-        planes = mean_field(field.unary, messages, self.iterations) if messages else field.unary
-        values = cv2.transpose(planes.reshape(len(planes), -1)).reshape(*planes.shape[1:], -1)
-        return Scores(values, 1, field.classes, field.window)
+        def nearby(beliefs: Array) -> Array:
+            sigma = self.kernels.smoothness_sigma
+            blur = partial(cv2.GaussianBlur, ksize=(2 * int(3 * sigma) + 1,) * 2, sigmaX=sigma)
+            return np.float32(self.smoothness_weight) * in_groups_of_bands(blur, beliefs, MOST_BANDS)
+
+        unary = field.unary
+        if len(unary.classes) == 1 or not (self.appearance_weight or self.smoothness_weight):
+            return unary
+        lattice = field.lattice() if self.appearance_weight else Lattice.without_points()
+        smoothing = nearby if self.smoothness_weight else None
+        weight = float(self.appearance_weight)
+        return replace(unary, values=mean_field(unary.values, lattice, weight, smoothing, self.iterations))
 
 
-@dataclass
-class Field:
-    """One window's unary term and filters, which any weights can share."""
+class Field(NamedTuple):
+    """One window's unary term and lattice, which any weights can share."""
 
-    unary: Array  # (classes, H, W)
-    classes: Array
-    image: Array
-    window: Window
-    kernels: Kernels
-    lattice: Lattice | None = None  # built when it is first needed
+    unary: Scores  # of each pixel
+    lattice: Callable[[], Lattice]
 
     @classmethod
     def of(cls, scores: Scores, image: Array, kernels: Kernels) -> Self:
-        rows, columns, channels = scores.values.shape
-        planes = cv2.transpose(scores.values.reshape(-1, channels)).reshape(channels, rows, columns)
-        planes -= planes.max(axis=0)
-        contenders = planes.max(axis=(1, 2)) > -OUT_OF_REACH
-        unary = planes[contenders]
+        scores, (height, width) = contenders(scores, OUT_OF_REACH), scores.window.shape
         if scores.stride > 1:
-            height, width = scores.window.shape
-            finite = np.maximum(unary, -100)
-            enlarged = partial(cv2.resize, dsize=None, fx=scores.stride, fy=scores.stride)
-            unary = np.stack([enlarged(plane)[:height, :width] for plane in finite])
-        return cls(unary, scores.classes[contenders], image, scores.window, kernels)
-
-    def mean_by_appearance(self, plane: Array) -> Array:
-        # Not a cached_property: before Python 3.12, that holds one lock for all instances and threads.
-        if self.lattice is None:
-            sigmas = self.kernels.position_sigma, self.kernels.colour_sigma
-            self.lattice = Lattice.of(self.image, self.window.top, self.window.left, *sigmas)
-        return self.lattice.mean(plane)
-
-    def mean_nearby(self, plane: Array) -> Array:
-        sigma = self.kernels.smoothness_sigma
-        side = 2 * int(3 * sigma) + 1
-        return cv2.GaussianBlur(plane, (side, side), sigma)
-
-
-def mean_field(unary: Array, messages: Sequence[tuple[float, Filter]], iterations: int) -> Array:
-    """Log-beliefs. Each update adds to the unary term each kernel's mean of the beliefs, times its weight."""
-    planes = unary.copy()
-    for _ in range(iterations):
-        soften(planes)
-        for plane, own in zip(planes, unary, strict=True):
-            plane[...] = sum((weight * mean(plane) for weight, mean in messages), own)
-    return planes
-
-
-def soften(planes: Array) -> None:
-    """Softmax over the first axis, in place. The floor keeps out denormal numbers, which are very slow."""
-    planes -= planes.max(axis=0)
-    np.exp(np.maximum(planes, -30, out=planes), out=planes)
-    planes /= planes.sum(axis=0)
+            finite = np.maximum(scores.values - scores.values.max(axis=2, keepdims=True), -100)
+            enlarge = partial(cv2.resize, dsize=None, fx=scores.stride, fy=scores.stride)
+            values = in_groups_of_bands(enlarge, finite, MOST_BANDS)[:height, :width]
+            scores = replace(scores, values=np.ascontiguousarray(values), stride=1)
+        sigmas = kernels.position_sigma, kernels.colour_sigma
+        return cls(scores, once(partial(Lattice.of, image, *scores.window[:2], *sigmas)))
 
 
 def fitting_crops(

@@ -4,13 +4,13 @@ Each pixel lies in a simplex of six lattice points. Filtering spreads values ont
 the lattice's six directions, and reads the result back.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
+from pixlabel.core.lanes import LANES, load, spread, store
 
 DIMENSIONS = 5
 CORNERS = DIMENSIONS + 1
@@ -20,15 +20,12 @@ CORNERS = DIMENSIONS + 1
 KEY_FACTORS = np.random.default_rng(0).integers(2**63, size=CORNERS) * 2 + 1
 KEY_STEPS = KEY_FACTORS.sum() - CORNERS * KEY_FACTORS
 NOWHERE = 0  # the number of a point that no pixel touches. Its value stays zero.
-NEGLIGIBLE = 1e-4
 
 
-@dataclass(frozen=True)
-class Lattice:
+class Lattice(NamedTuple):
     corners: Array  # (pixels, CORNERS): the points around each pixel
     weights: Array  # (pixels, CORNERS): its barycentric coordinates
     neighbours: Array  # (CORNERS, points, 2): along each direction
-    totals: Array  # (pixels,): the sum of each pixel's Gaussian weights
 
     @classmethod
     def of(cls, image: Array, top: int, left: int, position_sigma: float, colour_sigma: float) -> Self:
@@ -36,17 +33,14 @@ class Lattice:
         basis = elevation() / np.array([position_sigma] * 2 + [colour_sigma] * 3)[:, None]
         keys, weights = enclosing_simplices(np.ascontiguousarray(image), top, left, basis)
         corners, neighbours = connect(keys)
-        totals = gaussian_sums(np.ones(len(keys), np.float32), corners, weights, neighbours)
-        return cls(corners, weights, neighbours, totals)
+        return cls(corners, weights, neighbours)
 
-    def mean(self, plane: Array) -> Array:
-        """For each pixel i, the plane's mean over all pixels j, weighted by about exp(−|fᵢ − fⱼ|² / 2)."""
-        sums = gaussian_sums(plane.ravel(), self.corners, self.weights, self.neighbours)
-        return (sums / self.totals).reshape(plane.shape)
-
-
-def gaussian_sums(plane: Array, corners: Array, weights: Array, neighbours: Array) -> Array:
-    return read_back(blur(splat(plane, corners, weights, neighbours.shape[1]), neighbours), corners, weights)
+    @classmethod
+    def without_points(cls) -> Self:
+        shape = 0, CORNERS
+        return cls(
+            np.empty(shape, np.uint32), np.empty(shape, np.float32), np.empty((CORNERS, 0, 2), np.uint32)
+        )
 
 
 def connect(keys: Array) -> tuple[Array, Array]:
@@ -71,34 +65,60 @@ def enclosing_simplices(image: Array, top: int, left: int, basis: Array) -> tupl
     height, width, _ = image.shape
     keys = np.empty((height * width, CORNERS), np.int64)
     weights = np.empty((height * width, CORNERS), np.float32)
-    rest, by_rank = np.empty(CORNERS), np.empty(CORNERS)
-    steps = np.empty(CORNERS, np.int64)
+    nearest, ranks = np.empty((CORNERS, width), np.int32), np.empty((CORNERS, width), np.int32)
+    rests, by_rank, steps = (
+        np.empty((CORNERS, width), np.float32),
+        np.empty(CORNERS, np.float32),
+        KEY_STEPS.copy(),
+    )
     for y in range(height):
+        _round_row(image[y], top + y, left, basis, nearest, rests)
+        _rank_row(nearest, rests, ranks)
         for x in range(width):
-            # The nearest point whose coordinates are multiples of CORNERS, which may lie off the plane.
-            key, excess = 0, 0
+            key = 0
             for i in range(CORNERS):
-                elevated = (top + y) * basis[0, i] + (left + x) * basis[1, i]
-                for c in range(3):
-                    elevated += image[y, x, c] * basis[2 + c, i]
-                nearest = np.floor(elevated / CORNERS + 0.5)
-                rest[i] = elevated / CORNERS - nearest
-                key += int(nearest) * CORNERS * KEY_FACTORS[i]
-                excess += int(nearest)
-            # The order of the remainders names the simplex. Ranks that wrap bring the point onto the plane.
-            for i in range(CORNERS):
-                rank = excess
-                for j in range(CORNERS):
-                    rank += rest[j] >= rest[i] if j < i else rest[j] > rest[i]
-                wrap = int(rank < 0) - int(rank >= CORNERS)
-                key += wrap * CORNERS * KEY_FACTORS[i]
-                place = np.uint64(DIMENSIONS - rank - wrap * CORNERS)
-                by_rank[place], steps[place] = rest[i] - wrap, KEY_STEPS[i]
-            below = by_rank[DIMENSIONS] - 1
+                key += nearest[i, x] * (CORNERS * KEY_FACTORS[i])
+                place = np.uintp(DIMENSIONS - ranks[i, x])
+                by_rank[place], steps[place] = rests[i, x], KEY_STEPS[i]
+            below, pixel = by_rank[DIMENSIONS] - np.float32(1), np.uintp(y * width + x)
             for corner in range(CORNERS):
-                keys[y * width + x, corner], weights[y * width + x, corner] = key, by_rank[corner] - below
+                keys[pixel, corner], weights[pixel, corner] = key, by_rank[corner] - below
                 key, below = key + steps[corner], by_rank[corner]
     return keys, weights
+
+
+@kernel
+def _round_row(pixels: Array, y: int, left: int, basis: Array, nearest: Array, rests: Array) -> None:
+    """The nearest point whose coordinates are multiples of CORNERS, which may lie off the plane."""
+    colours = np.empty((3, len(pixels)), np.float32)
+    for x in range(len(pixels)):
+        colours[0, x], colours[1, x], colours[2, x] = pixels[x, 0], pixels[x, 1], pixels[x, 2]
+    for i in range(CORNERS):
+        corner, across = y * basis[0, i] + left * basis[1, i], basis[1, i]
+        red, green, blue = basis[2, i], basis[3, i], basis[4, i]
+        for x in range(len(pixels)):
+            colour = red * colours[0, x] + green * colours[1, x] + blue * colours[2, x]
+            elevated = (corner + np.int32(x) * across + colour) * (1 / CORNERS)
+            rounded = np.floor(elevated + 0.5)
+            nearest[i, x], rests[i, x] = np.int32(rounded), elevated - rounded
+
+
+@kernel
+def _rank_row(nearest: Array, rests: Array, ranks: Array) -> None:
+    """The order of the remainders names the simplex. Ranks that wrap bring the point onto the plane."""
+    width = ranks.shape[1]
+    ranks.fill(0)
+    for i in range(CORNERS):
+        for j in range(CORNERS):
+            for x in range(width):
+                ahead = rests[j, x] >= rests[i, x] if j < i else rests[j, x] > rests[i, x]
+                ranks[i, x] += np.int32(nearest[j, x] + np.int32(ahead))
+    for i in range(CORNERS):
+        for x in range(width):
+            wrap = np.int32(np.int32(ranks[i, x] < 0) - np.int32(ranks[i, x] >= CORNERS))
+            nearest[i, x] += wrap
+            ranks[i, x] += np.int32(wrap * CORNERS)
+            rests[i, x] -= np.float32(wrap)
 
 
 @kernel
@@ -140,33 +160,38 @@ def find_neighbours(points: Array, table: Array) -> Array:
 
 
 @kernel
-def splat(plane: Array, corners: Array, weights: Array, points: int) -> Array:
-    values = np.zeros(points, np.float32)
-    for pixel in range(len(plane)):
-        value = plane[pixel]
-        if abs(value) > NEGLIGIBLE:  # in a large tile, most classes are absent from most places
+def splat(lattice: Lattice, first: int, values: Array, points: Array) -> None:
+    """Add the values of the pixels from `first` on, in whole lanes, to their points."""
+    corners, weights = lattice.corners[first:], lattice.weights[first:]
+    for c in range(0, values.shape[1], LANES):
+        for i in range(len(values)):
+            own = load(values, (i, c))
             for corner in range(CORNERS):
-                values[corners[pixel, corner]] += weights[pixel, corner] * value
-    return values
+                at = corners[i, corner], c
+                store(points, at, load(points, at) + weights[i, corner] * own)
 
 
 @kernel
-def blur(values: Array, neighbours: Array) -> Array:
-    spare = np.empty_like(values)
+def blur(lattice: Lattice, points: Array) -> Array:
+    """It overwrites `points`."""
+    neighbours, spare = lattice.neighbours, np.empty_like(points)
     for direction in range(CORNERS):
-        for point in range(len(values)):
-            beside = values[neighbours[direction, point, 0]] + values[neighbours[direction, point, 1]]
-            spare[point] = values[point] + np.float32(0.5) * beside
-        values, spare = spare, values
-    return values
+        for c in range(0, points.shape[1], LANES):
+            for point in range(len(points)):
+                ahead, behind = neighbours[direction, point, 0], neighbours[direction, point, 1]
+                beside = load(points, (ahead, c)) + load(points, (behind, c))
+                store(spare, (point, c), load(points, (point, c)) + 0.5 * beside)
+        points, spare = spare, points
+    return points
 
 
 @kernel
-def read_back(values: Array, corners: Array, weights: Array) -> Array:
-    plane = np.empty(len(corners), np.float32)
-    for pixel in range(len(plane)):
-        total = np.float32(0)
-        for corner in range(CORNERS):
-            total += weights[pixel, corner] * values[corners[pixel, corner]]
-        plane[pixel] = total
-    return plane
+def read_back(lattice: Lattice, first: int, points: Array, out: Array) -> None:
+    """For each pixel i from `first` on, the sum over all pixels j, weighted by about exp(−|fᵢ − fⱼ|² / 2)."""
+    corners, weights = lattice.corners[first:], lattice.weights[first:]
+    for c in range(0, out.shape[1], LANES):
+        for i in range(len(out)):
+            found = spread(0)
+            for corner in range(CORNERS):
+                found += weights[i, corner] * load(points, (corners[i, corner], c))
+            store(out, (i, c), found)

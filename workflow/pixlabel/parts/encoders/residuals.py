@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from pixlabel.core.grid import Array
 from pixlabel.core.protocols import Descriptor
-from pixlabel.learn.fisher import Codebook
+from pixlabel.learn.codebook import Codebook
 
 if TYPE_CHECKING:
     from pixlabel.config.methods.fisher_codes import ResidualSettings

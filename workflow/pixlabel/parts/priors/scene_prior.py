@@ -9,8 +9,9 @@ import numpy as np
 from pixlabel.core.grid import VOID, Array, Grid
 from pixlabel.core.protocols import Codes, ScoredExample, TrainingSet
 from pixlabel.core.threads import thread_map
+from pixlabel.core.workers import process_map
 from pixlabel.learn.budget import within_budget
-from pixlabel.learn.fisher import fisher_vectors
+from pixlabel.learn.fisher import Windows, fisher_vectors
 from pixlabel.learn.fusion import fusion_weights
 from pixlabel.learn.position import COLUMNS, ROWS, layout, position_evidence
 from pixlabel.learn.presence import Presence
@@ -50,7 +51,7 @@ class ScenePrior:
         chosen = within_budget(
             training.class_pixels, np.full(len(training.pixels), cost), budget, seed=settings.seed
         )
-        vectors, layouts = map(np.array, zip(*thread_map(summarise, chosen.tolist()), strict=True))
+        vectors, layouts = map(np.array, zip(*process_map(summarise, chosen.tolist()), strict=True))
         centre = vectors.mean(axis=0)
         presence = Presence.fit(direction(vectors - centre), layouts.sum(axis=(1, 2)) > 0)
         weights = USUAL_WEIGHTS * (len(chosen) >= FEWEST_IMAGES)
@@ -105,7 +106,9 @@ def scene_vector(codes: Codes, cues: Sequence[str], words: int) -> Array:
 
     def bands(grid: Grid) -> Array:
         skip = 1 + int(np.sqrt(height * width / CELLS_READ)) // grid.stride
-        return fisher_vectors(grid, words, BANDS * (height, width), (height / 3, 10.0 * width), skip)
+        return fisher_vectors(
+            Windows.of(grid, BANDS * (height, width), (height / 3, 10.0 * width), skip), words
+        )
 
     return np.concatenate([bands(codes[cue]).ravel() for cue in cues])
 

@@ -47,6 +47,7 @@ class Flow:
     cache: Cache
     experiment: Experiment
     dataset: Surveyed
+    device: str  # of the jobs that run a network
     fold: int | None = None
 
     def __post_init__(self) -> None:
@@ -284,7 +285,8 @@ class Flow:
             about,
             self.dataset.load(over),
             modules,
-            Needs.of_all(parts),
+            needs := Needs.of_all(parts),
+            self.device if needs.gpu else "cpu",
         )
 
     def per_image(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
-from pixlabel.config.parts import Needs, with_inputs
 from pixlabel.core.workload import LARGE_PLANE
 from pixlabel.datasets.band_names import split_band
 from pixlabel.datasets.inventory import find_images, with_companions
@@ -49,7 +48,7 @@ class NewImages:
     def tasks(self, flow: Flow) -> Iterator[Task]:
         """Once the survey has run: those whose folder `new` is published."""
         keys, reading = flow.experiment.keys, flow.dataset.summary.reading
-        needs = Needs.of_all(with_inputs(choice.part() for choice in flow.experiment.choices))
+        needs = flow.experiment.needs
         cache, about = flow.cache.folder, flow.experiment.name
         named = {split_member(file)[0] for file in self.files}
         companions = sorted(content for file, content in self.digests.items() if file not in named)
@@ -74,11 +73,16 @@ class NewImages:
                     part,
                     (),
                     needs,
+                    flow.device,
                 ).output()
                 for share in range(shares)
             ]
             drawn = {"pieces": pieces, "overlays": keys.overlays or keys.outlines, "outlines": keys.outlines}
-            yield (labels := Task(cache, "label", "label:label", common | drawn, about, load, (), needs))
+            yield (
+                labels := Task(
+                    cache, "label", "label:label", common | drawn, about, load, (), needs, flow.device
+                )
+            )
             if keys.objects:
                 own = {"images": images, "labels": labels.output("new"), "reading": asdict(reading)}
                 yield Task(cache, "objects", "objects:new", own | flow.what_objects_are, about, load)

@@ -1,5 +1,6 @@
 """All the tasks that a configuration's targets need."""
 
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
@@ -8,6 +9,7 @@ from pixlabel.config.methods.auto import Profile
 from pixlabel.config.parts import with_inputs
 from pixlabel.config.project import Project
 from pixlabel.config.validation import BAD_KEYS, suggestion
+from pixlabel.core.devices import has_gpu
 from pixlabel.core.errors import InputError
 from pixlabel.core.problems import Problems
 from pixlabel.pipeline.planning import outputs
@@ -29,9 +31,14 @@ class Plan:
         await_survey: Callable[[str], object] = lambda key: None,
         *,
         read_only: bool = False,
+        submits: bool = False,
         is_forced: Callable[[Task], bool] = lambda task: False,
     ) -> None:
-        """`await_survey(key)` raises until that survey has run: it is Snakemake's checkpoint."""
+        """`await_survey(key)` raises until that survey has run: it is Snakemake's checkpoint.
+
+        `submits` says that the jobs run on other machines.
+        """
+        self._submits = submits
         self.project = project
         self.cache = Cache(project.cache, read_only)
         self.jobs = JobFiles(read_only, is_forced)
@@ -81,7 +88,8 @@ class Plan:
             self._await_survey(survey.key)
             if (key := (survey.key, experiment.name)) not in self._flows:
                 dataset = Surveyed.of(source, survey)
-                self._flows[key] = Flow(self.cache, experiment.suited_to(dataset.profile), dataset)
+                suited = experiment.suited_to(dataset.profile)
+                self._flows[key] = Flow(self.cache, suited, dataset, self._device(suited))
             flows[experiment.name] = self._flows[key]
         return list(flows.values())
 
@@ -109,6 +117,15 @@ class Plan:
             outputs.publish_files("report", outputs.report(self.cache.folder, flows, list(studies.values()))),
         ]
         return {task.folder.name: task for task in tasks}
+
+    def _device(self, experiment: Experiment) -> str:
+        if not experiment.needs.gpu:
+            return "cpu"
+        if experiment.keys.device != "auto":
+            return experiment.keys.device
+        # A dry run submits nothing, but must plan the same jobs as the real one.
+        asks_for_one = self.project.configuration.gpus and (self._submits or shutil.which("sbatch"))
+        return "cuda" if asks_for_one or (not self._submits and has_gpu()) else "cpu"
 
     def _new(self, source: Source, experiment: Experiment) -> list[NewImages]:
         return (

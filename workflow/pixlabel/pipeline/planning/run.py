@@ -128,12 +128,10 @@ class Run:
         return int(self._job(wildcards).content["runtime"]) * attempt
 
     def gpus(self, wildcards: Wildcards) -> int | None:
-        return (
-            1 if self.project.configuration.gpus and self._job(wildcards).content["device"] == "gpu" else None
-        )
+        return 1 if self._job(wildcards).content["device"] == "cuda" else None
 
     @plain_errors()
-    def memory(self, wildcards: Wildcards, attempt: int) -> int:
+    def memory(self, wildcards: Wildcards, threads: int, attempt: int) -> int:
         job, limit = self._job(wildcards), self._workflow.global_resources.get("mem_mb").value
         needed = int(job.content["mem_mb"])
         # Snakemake would lower the request to the limit, and the cluster would then end the job.
@@ -142,7 +140,7 @@ class Run:
                 f"A job ({job.content['about']}) needs {needed:,} MB, but a submission may have {limit:,}. "
                 "Raise `mem_mb` in the profile's `resources`, or lower `memory_mb` or `scale`."
             )
-        return needed * attempt
+        return (needed + int(job.content["thread_mb"]) * (threads - 1)) * attempt
 
     # Snakemake says what was asked for, and whether jobs will run, only once the rules are read.
 
@@ -157,7 +155,13 @@ class Run:
         starts_jobs = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
         self._lock = lock_folder() if starts_jobs else None
         workflow.iocache.deactivate()  # or Snakemake would remember files as they were before we planned
-        plan = Plan(self.project, self._await_survey, read_only=not starts_jobs, is_forced=self._is_forced)
+        plan = Plan(
+            self.project,
+            self._await_survey,
+            read_only=not starts_jobs,
+            submits=workflow.non_local_exec,
+            is_forced=self._is_forced,
+        )
         plan.check(self._targets)
         return plan
 

@@ -36,13 +36,14 @@ class Task:
     load: Load = Load()  # noqa: RUF009 (frozen)
     modules: tuple[str, ...] = ()  # of parts, which the function finds through the registry
     needs: Needs = Needs()  # noqa: RUF009 (frozen)
+    device: str = "cpu"
     name: str | None = None  # of its folder, for a task that replaces its earlier result
 
     @cached_property
     def key(self) -> str:
         module = f"pixlabel.pipeline.steps.{self.function.partition(':')[0]}"
         identity = _resolved(self.arguments, lambda given: given.identity)
-        return digest([self.function, source_digest((module, *self.modules)), identity])
+        return digest([self.function, source_digest((module, *self.modules)), self.device, identity])
 
     @cached_property
     def folder(self) -> Path:
@@ -82,7 +83,7 @@ class Task:
             "arguments": _resolved(self.arguments, lambda given: given.location),
             "inputs": inputs,
             "environment": self.needs.environment,
-            "device": self.needs.device,
+            "device": self.device,
             **asdict(resources(self.step, self.load, self.needs)),
         }
 

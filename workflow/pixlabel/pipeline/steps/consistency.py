@@ -7,9 +7,9 @@ from pathlib import Path
 from pixlabel.core.colours import Colour
 from pixlabel.core.grid import Array, Box, Scores, Window
 from pixlabel.core.lazy import once
-from pixlabel.core.threads import thread_map
+from pixlabel.core.threads import current_share, thread_map
 from pixlabel.core.tiling import decide
-from pixlabel.core.workload import TILES_AT_ONCE
+from pixlabel.core.workload import TILE_BYTES
 from pixlabel.datasets.records import Sample
 from pixlabel.io import storage
 from pixlabel.io.images import OpenImage
@@ -37,7 +37,7 @@ def label(
 
     def write(sample: Sample, pool: Path) -> None:
         image = once(lambda: source.open(sample))
-        codes = lru_cache(TILES_AT_ONCE)(source.planes(sample, {}, image).codes)
+        codes = lru_cache(current_share().cores)(source.planes(sample, {}, image).codes)
         with storage.opened(sample.image_file(scored)) as file:
 
             def label_tile(index: int) -> tuple[Box, Array]:
@@ -45,7 +45,7 @@ def label(
                 return Box.flat(core, plane), decide(tile_scores, fitted, codes(plane), core).labels()
 
             labels = source.assembled(
-                sample, thread_map(label_tile, range(len(file)), at_most=TILES_AT_ONCE), image
+                sample, thread_map(label_tile, range(len(file)), bytes_each=TILE_BYTES), image
             )
         write_held_out(sample, pool, labels, values, image)
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
+from pixlabel.core.devices import using_device
 from pixlabel.core.errors import InputError
+from pixlabel.core.process import cpu_seconds
 from pixlabel.core.threads import using_threads
 from pixlabel.io.digests import file_digest
 from pixlabel.pipeline.index import PART, Index, sizes_of
@@ -31,10 +33,10 @@ def run_job(job_file: Path, threads: int) -> None:
     job = Job(job_file.parent, _parts_behind(inputs), planned["resume"])
     module, _, name = planned["function"].partition(":")
     step = getattr(import_module(f"pixlabel.pipeline.steps.{module}"), name)
-    cpu, wall = time.process_time(), time.perf_counter()
-    with using_threads(threads):
+    cpu, wall = cpu_seconds(), time.perf_counter()
+    with using_threads(threads), using_device(planned["device"]):
         step(job, **planned["arguments"])
-    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+    cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
     own = {planned["key"]: file_digest(job.folder / PART)} if (job.folder / PART).exists() else {}
     sizes = sizes_of(job.folder, job.elsewhere)
     Index(

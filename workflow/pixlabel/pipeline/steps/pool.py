@@ -1,5 +1,6 @@
 """Per-image files, in a folder that all shards of a step share, so each outlives changes to the others."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -33,17 +34,20 @@ def fill_pool(
         if file.exists() and (other == file or other.exists()) and (entry := _entry(file)) in made
     }
 
-    def make(file: Path) -> Path:
+    def make(file: Path) -> str:
+        # Beside other threads, the process's clock would count their images too.
+        clock = (
+            time.process_time if threading.current_thread() is threading.main_thread() else time.thread_time
+        )
+        started = clock()
         write(files[file], folder)
-        return file
+        return f"{_entry(file)} {clock() - started:.6f}"
 
     with (folder / f"made-{job.folder.name}.txt").open("a", buffering=1) as record:
-        clock = time.process_time()
-        for file in map_images(
+        for line in map_images(
             make, (file for file in files if file not in done), lambda file: files[file].area
         ):
-            before, clock = clock, time.process_time()
-            print(_entry(file), f"{clock - before:.6f}", file=record)
+            print(line, file=record)
     job.elsewhere += {*files, *others.values()}
     job.saved_seconds += sum(done.values())
 

@@ -1,4 +1,4 @@
-"""What U-Nets of planes and of volumes ask of PyTorch, which loads only then."""
+"""Training and running the U-Nets of planes and of volumes. PyTorch loads only to train, or for a GPU."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pixlabel.core.devices import current_device, once_for_each_device
 from pixlabel.core.extras import require_extra
 from pixlabel.core.grid import Array
 from pixlabel.core.protocols import TrainingSet
+from pixlabel.learn.unet.cpu_layers import CpuLayers
 from pixlabel.learn.unet.patches import Patches
 from pixlabel.learn.unet.weights import UnetWeights
 
@@ -18,14 +20,12 @@ if TYPE_CHECKING:
 
 GPU_EFFORT = 10
 
-Labelling = Callable[[Array, Array | None], Array]
-"""From bands and tokens to finite logits."""
+Labeller = Callable[..., Array]
+"""From bands, and tokens if it takes them, to finite logits."""
 
 
 def effort_of(settings: "UnetSettings") -> float:
-    from pixlabel.core.torch_setup import fastest
-
-    return settings.effort or (GPU_EFFORT if fastest()[0].type == "cuda" else 1)
+    return settings.effort or (GPU_EFFORT if current_device() == "cuda" else 1)
 
 
 def learner(start: UnetWeights) -> "Learner":
@@ -50,10 +50,17 @@ def taught(
     return weights
 
 
-def labeller(weights: UnetWeights) -> Labelling:
-    require_extra("unet", "The method unet")
-    from pixlabel.learn.unet.layers import Labeller
-
+def labeller(weights: UnetWeights) -> Labeller:
+    """On whichever device is current when it is called."""
     # Interpolation would turn an infinity into NaN.
-    finite = weights.biases | {"classes": np.nan_to_num(weights.biases["classes"], neginf=0)}
-    return Labeller(replace(weights, biases=finite))
+    biases = weights.biases | {"classes": np.nan_to_num(weights.biases["classes"], neginf=0)}
+
+    def make(device: str) -> Labeller:
+        if device == "cpu":
+            return CpuLayers(replace(weights, biases=biases))
+        from pixlabel.learn.unet.torch_layers import torch_labeller
+
+        return torch_labeller(replace(weights, biases=biases))
+
+    current = once_for_each_device(make)
+    return lambda *inputs: current()(*inputs)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pixlabel.core.devices import NetworkWeights
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
 
@@ -55,7 +56,7 @@ class BlockWeights:
 
 
 @dataclass(frozen=True)
-class TransformerWeights:
+class TransformerWeights(NetworkWeights):
     patch: int  # its side in pixels
     heads: int
     epsilon: float

@@ -1,0 +1,20 @@
+import pytest
+
+from pixlabel.core import devices
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """A real one if there is one. Otherwise its code runs with PyTorch on the CPU."""
+    torch = pytest.importorskip("torch")
+    if not devices.has_gpu():
+        monkeypatch.setattr(devices, "has_gpu", lambda: True)
+        for module in ("features.transformer.torch_layers", "learn.unet.torch_layers", "learn.unet.descent"):
+            monkeypatch.setattr(f"pixlabel.{module}.placement", lambda: (torch.device("cpu"), torch.bfloat16))
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param
