@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from pixlabel.core.grid import VOID
 from pixlabel.core.protocols import NoCheckpoints
+from pixlabel.core.threads import using_threads
 from pixlabel.io.checkpoint_files import CheckpointFiles
 from pixlabel.learn.unet.cpu_layers import CpuLayers
 from pixlabel.learn.unet.layout import Layout, Scene
@@ -78,6 +79,23 @@ def test_a_run_that_goes_on_from_a_checkpoint_ends_the_same(tmp_path, monkeypatc
         trained(*job, files, stop_at=7)
     resumed, whole = trained(*job, files, stop_at=3), trained(*job)
     assert all(np.array_equal(resumed.kernels[name], kernel) for name, kernel in whole.kernels.items())
+
+
+def test_helpers_change_no_weight():
+    alone = trained((2, 32, 32), ((2, 2), (2, 2)), 8)
+    with using_threads(4):
+        helped = trained((2, 32, 32), ((2, 2), (2, 2)), 8)
+    assert all(np.array_equal(helped.kernels[name], kernel) for name, kernel in alone.kernels.items())
+
+
+def test_the_convolution_that_defers_its_kernel_has_pytorchs_gradients():
+    values, kernel = (torch.randn(shape, requires_grad=True) for shape in ((2, 3, 4, 6, 6), (5, 3, 1, 3, 3)))
+    deferred, expected = (
+        [],
+        torch.autograd.grad(layers.convolved(values, kernel, None).square().sum(), (values, kernel)),
+    )
+    descent._Convolution.apply(values, kernel, deferred.append).square().sum().backward()
+    torch.testing.assert_close((values.grad, deferred[0]()), expected)
 
 
 def test_orthogonalising_keeps_the_singular_vectors():

@@ -104,7 +104,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
-def _define(function: Callable[..., Any], instruction: Callable[..., Any], count: int = 2) -> None:
+def _define(function: Any, instruction: Callable[..., Any], count: int = 2) -> None:
     """Teach numba a function of one or two arguments for lanes."""
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pixlabel.core.memory import memory_budget
 
@@ -80,6 +80,25 @@ def thread_map(
         yield from in_order(futures, ahead=workers if bytes_each else 4 * workers)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+Submit = Callable[[Callable[[], Any]], Future[Any]]
+
+
+@contextmanager
+def helpers(most: int, prepare: Callable[[], object]) -> Iterator[Submit]:
+    """Threads that work beside the calling one. Where no core is spare, it does their work at once."""
+    if spare := min(most, current_share().cores - 1):
+        with ThreadPoolExecutor(spare, initializer=prepare) as pool:
+            yield pool.submit
+    else:
+        yield _at_once
+
+
+def _at_once(work: Callable[[], Result]) -> Future[Result]:
+    done: Future[Result] = Future()
+    done.set_result(work())
+    return done
 
 
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

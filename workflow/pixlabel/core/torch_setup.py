@@ -10,14 +10,14 @@ from pixlabel.core.borrowing import Borrowed
 from pixlabel.core.devices import current_device
 
 
-def _hold_to_one_thread() -> Callable[[], None]:
+def hold_to_one_thread() -> Callable[[], None]:
     if (before := torch.get_num_threads()) == 1:
         return lambda: None  # setting it again would throw away torch's prepared kernels
     torch.set_num_threads(1)
     return partial(torch.set_num_threads, before)
 
 
-ONE_THREAD = Borrowed(_hold_to_one_thread, in_each_thread=True)  # OpenMP keeps a count for each thread
+ONE_THREAD = Borrowed(hold_to_one_thread, in_each_thread=True)  # OpenMP keeps a count for each thread
 
 
 def placement() -> tuple[torch.device, torch.dtype]:

@@ -1,70 +1,81 @@
-"""Gaussian smoothing, about three times as fast as OpenCV's for the wide kernels of `quick`."""
+"""Gaussian smoothing, twice as fast as OpenCV's for the wide kernels of `quick`."""
 
-from functools import cache
+from functools import cache, lru_cache
 
+import cv2
 import numpy as np
 
 from pixlabel.core.compiled import kernel
-from pixlabel.core.grid import Array
-from pixlabel.core.lanes import LANES, load, spread, store
+from pixlabel.core.grid import Array, cells
+from pixlabel.core.lanes import LANES, load, store
+from pixlabel.core.products import NO_FLOOR, ROWS, multiply
 
 RUN = 4 * LANES  # pixels whose sums stay in registers
 
 
 def blurred(plane: Array, sigma: float, out: Array | None = None) -> Array:
     """Of float32 (H, W), with mirrored borders."""
-    taps, (height, width) = _half_taps(sigma), plane.shape
+    taps, (height, width) = _taps(sigma), plane.shape
     out = np.empty((height, width), np.float32) if out is None else out
-    wide = plane if width >= RUN else np.pad(plane, ((0, 0), (0, RUN - width)))
-    rows, columns = _mirrored(height, len(taps) - 1), _mirrored(width, len(taps) - 1)
-    _blur(np.ascontiguousarray(wide, np.float32), taps, rows, columns, out)
+    if width < RUN:
+        cv2.sepFilter2D(plane, -1, taps, taps, out, borderType=cv2.BORDER_REFLECT)
+    else:
+        columns = _mirrored(np.arange(width + len(taps) - 1) - len(taps) // 2, width)
+        _blur(np.ascontiguousarray(plane, np.float32), *_downwards(sigma, height), taps, columns, out)
     return out
 
 
 @cache
-def _half_taps(sigma: float) -> Array:
-    """From the centre outwards. The centre is halved, since it is met twice."""
-    taps = np.exp(-0.5 * (np.arange(int(3 * sigma + 1) + 1) / sigma) ** 2)
-    taps[0] /= 2
-    return (taps / (2 * taps.sum())).astype(np.float32)
+def _taps(sigma: float) -> Array:
+    return cv2.getGaussianKernel(2 * int(3 * sigma + 1) + 1, sigma, cv2.CV_32F).ravel()
 
 
-def _mirrored(length: int, margin: int) -> Array:
-    places = np.arange(-margin, length + margin) % (2 * length)
-    return np.minimum(places, 2 * length - 1 - places)
+def _mirrored(places: Array, length: int) -> Array:
+    return np.minimum(places % (2 * length), (-1 - places) % (2 * length))
 
 
-@kernel
-def _blur(plane: Array, taps: Array, rows: Array, columns: Array, out: Array) -> None:
-    (height, width), margin = out.shape, len(taps) - 1
-    line, result = np.zeros(plane.shape[1] + 2 * margin, np.float32), np.empty(plane.shape[1], np.float32)
-    starts, shifts = rows * plane.shape[1], np.arange(2 * margin + 1)
-    for y in range(height):
-        _weigh(plane.ravel(), starts[y:], taps, line[margin : margin + plane.shape[1]])
-        for k in range(margin):
-            line[k] = line[margin + columns[k]]
-            line[margin + width + k] = line[margin + columns[margin + width + k]]
-        if width >= RUN:
-            _weigh(line, shifts, taps, out[y])
-        else:
-            _weigh(line, shifts, taps, result)
-            for x in range(width):
-                out[y, x] = result[x]
+@lru_cache(64)
+def _downwards(sigma: float, height: int) -> tuple[Array, Array]:
+    """For each few rows: the matrix that smooths them down the columns, and the first row that it takes."""
+    taps, rows = _taps(sigma), np.arange(cells(height, ROWS) * ROWS).reshape(-1, ROWS, 1)
+    margin, length = len(taps) // 2, min(height, len(taps) - 1 + ROWS)
+    firsts = (rows[:, :1] - margin).clip(0, height - length)
+    sources = _mirrored(rows.clip(max=height - 1) + np.arange(len(taps)) - margin, height) - firsts
+    matrices = np.bincount((rows * length + sources).ravel(), np.tile(taps, rows.size), rows.size * length)
+    return matrices.reshape(-1, ROWS, length).astype(np.float32), firsts.ravel()
 
 
 @kernel
-def _weigh(values: Array, starts: Array, taps: Array, out: Array) -> None:
-    """The weighted sum of the runs of `values` that begin at `starts`, which lie evenly around a centre."""
-    centre = len(taps) - 1
+def _blur(plane: Array, matrices: Array, firsts: Array, taps: Array, columns: Array, out: Array) -> None:
+    (height, width), margin = plane.shape, len(taps) // 2
+    lines, zeros = np.empty((ROWS, len(columns)), np.float32), np.zeros((1, width), np.float32)
+    for block in range(len(firsts)):
+        near = plane[firsts[block] : firsts[block] + matrices.shape[2]]
+        for left, right in ((0, width - width % LANES), (width - LANES, width)):  # the last lanes overlap
+            multiply(matrices[block], near[:, left:right], zeros, NO_FLOOR, lines[:, margin + left :])
+        for row in range(min(ROWS, height - block * ROWS)):
+            line = lines[row]
+            for k in range(margin):
+                line[k] = line[margin + columns[k]]
+                line[margin + width + k] = line[margin + columns[margin + width + k]]
+            _across(line, taps, out[block * ROWS + row])
+
+
+@kernel
+def _across(line: Array, taps: Array, out: Array) -> None:
+    """Two pixels at the same distance from the centre share a multiplication."""
+    margin = len(taps) // 2
     for first in range(0, len(out), RUN):
         x = min(first, len(out) - RUN)  # the last run overlaps the one before
-        a = b = c = d = spread(0)
-        for k in range(len(taps)):
-            tap, before, after = taps[k], starts[np.uintp(centre - k)] + x, starts[np.uintp(centre + k)] + x
-            a += tap * (load(values, (before,)) + load(values, (after,)))
-            b += tap * (load(values, (before + LANES,)) + load(values, (after + LANES,)))
-            c += tap * (load(values, (before + 2 * LANES,)) + load(values, (after + 2 * LANES,)))
-            d += tap * (load(values, (before + 3 * LANES,)) + load(values, (after + 3 * LANES,)))
+        centre, tap = x + margin, taps[margin]
+        a, b = tap * load(line, (centre,)), tap * load(line, (centre + LANES,))
+        c, d = tap * load(line, (centre + 2 * LANES,)), tap * load(line, (centre + 3 * LANES,))
+        for k in range(margin):
+            tap, before, after = taps[k], x + k, x + 2 * margin - k
+            a += tap * (load(line, (before,)) + load(line, (after,)))
+            b += tap * (load(line, (before + LANES,)) + load(line, (after + LANES,)))
+            c += tap * (load(line, (before + 2 * LANES,)) + load(line, (after + 2 * LANES,)))
+            d += tap * (load(line, (before + 3 * LANES,)) + load(line, (after + 3 * LANES,)))
         store(out, (x,), a)
         store(out, (x + LANES,), b)
         store(out, (x + 2 * LANES,), c)

@@ -8,8 +8,8 @@ import numpy as np
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Grid
 from pixlabel.core.lanes import LANES, load, padded, spread, store, total
+from pixlabel.core.products import NO_FLOOR, multiply
 from pixlabel.learn.codebook import UNIT
-from pixlabel.learn.products import NO_FLOOR, multiply
 
 AT_ONCE = 48  # windows whose vectors stay in the processor's cache
 

@@ -9,7 +9,7 @@ from pixlabel.core.bilinear import between
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
 from pixlabel.core.lanes import LANES, load, padded, spread, store
-from pixlabel.learn.products import NO_FLOOR, multiply
+from pixlabel.core.products import NO_FLOOR, multiply
 from pixlabel.learn.unet.forward import forward
 from pixlabel.learn.unet.weights import UnetWeights
 from pixlabel.learn.unet.winograd import convolve, transformed

@@ -4,7 +4,8 @@ import logging
 import time
 import zlib
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +14,8 @@ from torch.nn import functional
 
 from pixlabel.core.grid import VOID, Array
 from pixlabel.core.protocols import Checkpoints
-from pixlabel.core.torch_setup import ONE_THREAD, placement
+from pixlabel.core.threads import Submit, helpers, in_order
+from pixlabel.core.torch_setup import ONE_THREAD, hold_to_one_thread, placement
 from pixlabel.learn.unet.forward import forward
 from pixlabel.learn.unet.torch_layers import TorchLayers, as_batch, channels_last, convolved
 from pixlabel.learn.unet.weights import UnetWeights
@@ -24,6 +26,7 @@ MUON_RATE, MUON_MOMENTUM, WEIGHT_DECAY, ADAM_RATE = 0.02, 0.9, 0.1, 0.01
 WARM_UP, LEVEL_SHARE = 20, 0.3  # steps; and the share of all steps after which the rate falls to zero
 EPSILON = 1e-5  # of batch normalisation
 CHECKPOINT_SECONDS = 10
+HELPERS = 3  # threads that cut patches and move kernels. The way forward and back is serial.
 
 
 class Batch(NamedTuple):
@@ -62,12 +65,13 @@ class Learner:
         """`batch_of(step)` depends on the step alone, so a run that resumes a checkpoint ends the same."""
         self._forgetting = max(0.03, 10 / steps)  # of the statistics of batch normalisation
         key = f"{self._name} {steps} {zlib.crc32(batch_of(0).images.tobytes())}"  # a trial has other batches
-        with ONE_THREAD, torch.enable_grad():
+        with ONE_THREAD, torch.enable_grad(), helpers(HELPERS, hold_to_one_thread) as submit:
             first = self._restore(saved) if (saved := checkpoints.load(key)) else 0
             saved_at = started = time.monotonic()
-            for step in range(first, steps):
+            batches = in_order((submit(partial(batch_of, step)) for step in range(first, steps)), HELPERS)
+            for step, batch in enumerate(batches, start=first):
                 rate = min((step + 1) / WARM_UP, 1, (1 - step / steps) / (1 - LEVEL_SHARE))
-                loss = self._step(batch_of(step), step, rate)
+                loss = self._step(batch, step, rate, submit)
                 if time.monotonic() - saved_at > CHECKPOINT_SECONDS or (
                     step == steps - 1 and saved_at > started
                 ):
@@ -85,36 +89,47 @@ class Learner:
         log.info("%s goes on from step %d.", self._name, arrays["step"])
         return int(arrays["step"])
 
-    def _step(self, batch: Batch, step: int, rate: float) -> Tensor:
-        images = as_batch(batch.images, self._device, self._dtype)
-        tokens = None if batch.tokens is None else as_batch(batch.tokens, self._device, self._dtype)
-        loss = _loss(
-            forward(TorchLayers(self._layer), self._pooling, images, tokens),
-            torch.from_numpy(batch.labels).to(self._device),
+    def _step(self, batch: Batch, step: int, rate: float, submit: Submit) -> Tensor:
+        moves = []
+
+        def move(name: str, gradient: Callable[[], Tensor]) -> None:
+            moves.append(submit(partial(self._move, name, gradient, step, rate)))
+
+        inputs = (
+            as_batch(each, self._device, self._dtype)
+            for each in (batch.images, batch.tokens)
+            if each is not None
         )
-        gradients = torch.autograd.grad(loss, list(self._learnt.values()))
-        with torch.no_grad():
-            for (name, values), gradient in zip(self._learnt.items(), gradients, strict=True):
-                momentum = self._state[f"{name}.momentum"].lerp_(gradient, 1 - MUON_MOMENTUM)
-                if (square := self._state.get(f"{name}.square")) is None:
-                    direction = orthogonalised(gradient.lerp(momentum, MUON_MOMENTUM), self._dtype)
-                    values.mul_(1 - rate * MUON_RATE * WEIGHT_DECAY).sub_(direction, alpha=rate * MUON_RATE)
-                else:
-                    square.lerp_(gradient.square(), 0.01)
-                    corrected = (
-                        ADAM_RATE * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - MUON_MOMENTUM ** (step + 1))
-                    )
-                    values.addcdiv_(momentum, square.sqrt().add_(1e-8), value=-rate * corrected)
+        logits = forward(TorchLayers(partial(self._layer, move)), self._pooling, *inputs)
+        loss = _loss(logits, torch.from_numpy(batch.labels).to(self._device))
+        loss.backward()
+        for name, values in self._learnt.items():
+            if (gradient := values.grad) is not None:
+                values.grad = None
+                self._move(name, gradient.detach, step, rate)
+        for each in moves:
+            each.result()
         return loss.detach()
 
-    def _layer(self, name: str, values: Tensor) -> Tensor:
-        kernel, bias = self._state[f"{name}.kernel"].to(self._dtype), self._state[f"{name}.bias"]
+    def _move(self, name: str, gradient_of: Callable[[], Tensor], step: int, rate: float) -> None:
+        with torch.no_grad():
+            values, gradient = self._learnt[name], gradient_of().float()
+            momentum = self._state[f"{name}.momentum"].lerp_(gradient, 1 - MUON_MOMENTUM)
+            if (square := self._state.get(f"{name}.square")) is None:
+                direction = orthogonalised(gradient.lerp(momentum, MUON_MOMENTUM), self._dtype)
+                values.mul_(1 - rate * MUON_RATE * WEIGHT_DECAY).sub_(direction, alpha=rate * MUON_RATE)
+            else:
+                square.lerp_(gradient.square(), 0.01)
+                corrected = ADAM_RATE * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - MUON_MOMENTUM ** (step + 1))
+                values.addcdiv_(momentum, square.sqrt().add_(1e-8), value=-rate * corrected)
+
+    def _layer(self, move: Callable[..., None], name: str, values: Tensor) -> Tensor:
+        kernel, bias = self._state[f"{name}.kernel"], self._state[f"{name}.bias"]
         if f"{name}.gain" not in self._state:
-            return convolved(values, kernel, bias.to(self._dtype))
+            return convolved(values, kernel.to(self._dtype), bias.to(self._dtype))
         mean, variance, gain = (self._state[f"{name}.{role}"] for role in ("mean", "variance", "gain"))
-        return functional.batch_norm(
-            convolved(values, kernel, None), mean, variance, gain, bias, True, self._forgetting, EPSILON
-        )
+        sums = _Convolution.apply(values, kernel, partial(move, f"{name}.kernel"))
+        return functional.batch_norm(sums, mean, variance, gain, bias, True, self._forgetting, EPSILON)
 
     def _folded(self) -> UnetWeights:
         """With batch normalisation worked into the convolutions, so that it costs nothing later."""
@@ -126,6 +141,31 @@ class Learner:
                 kernel, bias = (kernel.T * scale).T, bias - arrays[f"{name}.mean"] * scale
             kernels[name], biases[name] = np.ascontiguousarray(kernel), bias.copy()
         return UnetWeights(kernels, biases, self._pooling)
+
+
+class _Convolution(torch.autograd.Function):
+    """The way back needs only the gradient of the values. That of the kernel is left to `later`."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, kernel: Tensor, later: Callable[..., None]) -> Tensor:
+        context.given = values.detach(), kernel.detach().to(values.dtype), later
+        return convolved(*context.given[:2], None)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, None, None]:
+        (values, kernel, later), context.given = context.given, None
+        ones, padding = [1] * (kernel.ndim - 2), [side // 2 for side in kernel.shape[2:]]
+
+        def of(index: int) -> Tensor:
+            wanted = [index == 0, index == 1, False]
+            geometry = ones, padding, ones, False, [0] * len(ones), 1
+            return torch.ops.aten.convolution_backward(gradient, values, kernel, None, *geometry, wanted)[
+                index
+            ]
+
+        of_values = of(0) if context.needs_input_grad[0] else None
+        later(partial(of, 1))  # only now, since it changes the kernel
+        return of_values, None, None
 
 
 def _is_hidden(name: str, values: Tensor) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array
 from pixlabel.core.lanes import LANES, Lanes, load, padded, spread, store
-from pixlabel.learn.products import NO_FLOOR, multiply
+from pixlabel.core.products import NO_FLOOR, multiply
 
 INNER, OUTER = 4, 6
 SQUARES = 24  # at once, so that they stay in the processor's cache

@@ -9,11 +9,11 @@ import numpy as np
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import VOID, Array, Window
 from pixlabel.core.lanes import LANES, load, store
+from pixlabel.core.products import NO_FLOOR, multiply
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.features.band_cues import MARGIN, smoothed
 from pixlabel.learn.budget import within_budget
 from pixlabel.learn.network import BATCH, Network
-from pixlabel.learn.products import NO_FLOOR, multiply
 from pixlabel.learn.pseudo_labels import pseudo_logits
 from pixlabel.parts.classifiers.band_filters import BandFilters
 from pixlabel.parts.classifiers.filter_samples import (
@@ -60,18 +60,18 @@ class FilterNetwork:
         network, (_, height, width) = self.network, features.shape
         first, last = network.weights[0].T.copy(), np.vstack([network.shortcut, network.weights[1]]).T.copy()
         logits = np.empty((height, width, len(last)), np.float32)
-        _fill(features, first, network.biases[0], last, network.biases[1], logits)
+        _fill(
+            features, first, network.biases[0][:, None].repeat(RUN, axis=1), last, network.biases[1], logits
+        )
         return smoothed(logits) if self.smooths else logits
 
 
 @kernel
-def _fill(
-    planes: Array, first: Array, first_biases: Array, last: Array, last_biases: Array, logits: Array
-) -> None:
+def _fill(planes: Array, first: Array, starts: Array, last: Array, last_biases: Array, logits: Array) -> None:
     """The lanes run along the pixels. The hidden layer goes below the inputs, and `last` reads both."""
     length, height, width = planes.shape
     layers, sums = np.zeros((last.shape[1], RUN), np.float32), np.empty((len(last), RUN), np.float32)
-    starts, zeros = np.repeat(first_biases, RUN).reshape(-1, RUN), np.zeros((1, RUN), np.float32)
+    zeros = np.zeros((1, RUN), np.float32)
     for y in range(height):
         for left in range(0, width, RUN):
             x, count = max(0, min(left, width - RUN)), min(RUN, width)  # the last run overlaps the one before

@@ -8,8 +8,8 @@ from pixlabel.core.bilinear import interpolate_run, neighbours
 from pixlabel.core.compiled import kernel
 from pixlabel.core.grid import Array, Window
 from pixlabel.core.lanes import padded
+from pixlabel.core.products import NO_FLOOR, multiply
 from pixlabel.learn.network import Network
-from pixlabel.learn.products import NO_FLOOR, multiply
 
 RUN = 48  # pixels
 

@@ -5,8 +5,8 @@ from scipy.special import softmax
 
 from pixlabel.core.grid import Scores, Window
 from pixlabel.core.lanes import padded
+from pixlabel.core.products import multiply
 from pixlabel.learn.network import Network
-from pixlabel.learn.products import multiply
 from pixlabel.learn.score_rows import RUN, fill_rows, rows_for, soften
 from pixlabel.parts.classifiers.filter_network import FilterNetwork
 from pixlabel.parts.contenders import contenders
