@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import PIXLABEL, Cost, folders, measure, methods, show, train_command
+from benchmarks.harness import HOME, PIXLABEL, Cost, folders, measure, methods, show, train_command
 
 from pixlabel.core.grid import VOID
 from pixlabel.evaluate.metrics import Tally, confusion
@@ -17,35 +17,46 @@ PEERS = Path(__file__).with_name("peers")
 
 
 def main(options: Namespace) -> None:
+    """A dataset that is no method's own gets all methods."""
     for dataset in options.datasets:
-        show(f"{dataset}: training and labelling", _rows(folders(dataset), options))
+        chosen = [name for name in methods(options) if HOME[name] == dataset or dataset not in HOME.values()]
+        if chosen:
+            show(f"{dataset}: training and labelling", _rows(folders(dataset), chosen, options))
 
 
-def _rows(root: Path, options: Namespace) -> Iterator[dict[str, object]]:
+def _rows(root: Path, chosen: list[str], options: Namespace) -> Iterator[dict[str, object]]:
     peers = {"scikit-image": [sys.executable, PEERS / "forest.py"]}
-    if "dinov2" in methods(options) and has_module(options.convpaint, "napari_convpaint"):
+    if "dinov2" in chosen and has_module(options.convpaint, "napari_convpaint"):
         peers["Convpaint"] = [options.convpaint, PEERS / "convpaint.py"]
-    costs: dict[str, tuple[Cost, Cost]] = {}
-    for name in (*peers, *methods(options)):
-        shutil.rmtree(root / name, ignore_errors=True)
-        if name in peers:
-            train = [*peers[name], "train", "train", f"{name}.pkl"]
-            label = [*peers[name], "label", "test", f"{name}.pkl", f"{name}/labels"]
-        else:
-            train, label = train_command(name), [*PIXLABEL, "label", f"{name}.h5", "test/images", "-o", name]
-        costs[name] = measure(*train, folder=root), measure(*label, folder=root)
-        rival = name if name in peers else "Convpaint" if name == "dinov2" else "scikit-image"
+    costs: dict[str, dict[str, Cost]] = {}
+    for name in (*peers, *chosen):
+        costs[name] = (
+            _of_peer(root, name, peers[name]) if name in peers else _of_method(root, name, options.device)
+        )
+        rival = {} if name in peers else costs.get("Convpaint" if name == "dinov2" else "scikit-image", {})
         row: dict[str, object] = {"Tool": name, "Class average / pixel / mean IoU": _accuracy(root, name)}
-        for index, job in enumerate(("Train", "Label")):
-            cost = costs[name][index]
-            ratio = (
-                f"{costs[rival][index].cpu / cost.cpu:.2f}× {rival}"
-                if rival in costs and rival != name
-                else ""
-            )
-            row[f"{job}: CPU s / wall s / MB"] = f"{cost.cpu:.1f} / {cost.wall:.1f} / {cost.memory:.0f}"
-            row[f"{job}: speed"] = ratio
+        for job in ("Train", "Label"):
+            cost = costs[name].get(job)
+            spent = f"{cost.cpu:.2f} / {cost.wall:.1f} / {cost.memory:.0f}" if cost else "kept"
+            row[f"{job}: CPU s / wall s / MB"] = spent
+            row[f"{job}: speed"] = f"{rival[job].cpu / cost.cpu:.1f}×" if cost and job in rival else ""
         yield row
+
+
+def _of_peer(root: Path, name: str, script: list[object]) -> dict[str, Cost]:
+    """Its model is kept from an earlier run, because Convpaint trains for half an hour."""
+    costs = {}
+    if not (root / f"{name}.pkl").exists():
+        costs["Train"] = measure(*script, "train", "train", f"{name}.pkl", folder=root)
+    return costs | {"Label": measure(*script, "label", "test", f"{name}.pkl", f"{name}/labels", folder=root)}
+
+
+def _of_method(root: Path, name: str, device: str) -> dict[str, Cost]:
+    train = measure(*train_command(name), "--device", device, folder=root)
+    for images in (min((root / "test/images").iterdir()), "test/images"):  # the first compiles
+        shutil.rmtree(root / name, ignore_errors=True)
+        label = measure(*PIXLABEL, "label", f"{name}.h5", images, "-o", name, "--device", device, folder=root)
+    return {"Train": train, "Label": label}
 
 
 def has_module(python: str, module: str) -> bool:

@@ -4,15 +4,17 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
-from contextlib import chdir
+from contextlib import chdir, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 from PIL import Image
 
 from pixlabel.config.project import parse
@@ -27,13 +29,21 @@ from pixlabel.pipeline.planning.targets import OWN, study_datasets
 
 WORK = Path("results/benchmarks").absolute()
 PIXLABEL = [sys.executable, "-m", "pixlabel"]
+HOME = {  # the dataset on which each method is timed
+    "quick": "drive",
+    "unet": "drive",
+    "local_global": "msrc21",
+    "textonboost": "msrc21",
+    "combined": "msrc21",
+    "dinov2": "msrc21",
+}
 os.environ["PIXLABEL_DATA"] = os.path.abspath(os.environ.get("PIXLABEL_DATA", WORK / "downloads"))
 
 
 class Cost(NamedTuple):
     cpu: float  # seconds, of all processes and threads
     wall: float
-    memory: float  # MB, of the largest process
+    memory: float  # MB: of the largest process, or of all together if a look each second saw more
 
     def cells(self) -> dict[str, str]:
         return {"CPU s": f"{self.cpu:.2f}", "Wall s": f"{self.wall:.2f}", "Peak MB": f"{self.memory:.0f}"}
@@ -47,14 +57,25 @@ def measure(*command: object, folder: Path = WORK) -> Cost:
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
     folder.mkdir(parents=True, exist_ok=True)
-    started = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", meter, *map(str, command)], cwd=folder, capture_output=True
-    )
-    if done.returncode:
-        sys.exit(done.stderr.decode()[-3000:])
-    cpu, kilobytes = map(float, done.stdout.split())
-    return Cost(cpu, time.perf_counter() - started, kilobytes / 1024)
+    started, together, pipe = time.perf_counter(), 0, subprocess.PIPE
+    metered = [sys.executable, "-S", "-c", meter, *map(str, command)]
+    with psutil.Popen(metered, cwd=folder, stdout=pipe, stderr=pipe) as process:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                used, said = process.communicate(timeout=1)
+                break
+            with suppress(psutil.Error):
+                together = max(together, sum(each.memory_full_info().pss for each in process.children(True)))
+    if process.returncode:
+        sys.exit(said.decode()[-3000:])
+    cpu, kilobytes = map(float, used.split())
+    return Cost(cpu, time.perf_counter() - started, max(kilobytes * 1024, together) / 2**20)
+
+
+def labelling(model: Path, images: Path, *options: object) -> Cost:
+    """Into an empty folder, or the command would keep what it finds there."""
+    with tempfile.TemporaryDirectory(dir=WORK) as output:
+        return measure(*PIXLABEL, "label", model, images, "-o", output, *options)
 
 
 def show(title: str, rows: Iterable[Mapping[str, object]]) -> None:
@@ -67,7 +88,15 @@ def show(title: str, rows: Iterable[Mapping[str, object]]) -> None:
 
 
 def methods(options: Namespace) -> list[str]:
-    return [method for method in options.methods if method != "dinov2" or find_spec("torch")]
+    return [method for method in options.methods if method not in ("unet", "dinov2") or find_spec("torch")]
+
+
+def test_images(method: str) -> Path:
+    return folders(HOME[method]) / "test/images"
+
+
+def one_test_image(method: str) -> Path:
+    return min(test_images(method).iterdir())
 
 
 def folders(dataset: str) -> Path:
@@ -112,24 +141,23 @@ def mosaic(pictures: list[Array], height: int, width: int) -> Array:
     return np.vstack(strips)[:height, :width]
 
 
+def large_image(method: str, megapixels: int) -> Path:
+    """A mosaic of test images."""
+    path, side = WORK / f"{HOME[method]}-{megapixels}.jpg", round(1000 * megapixels**0.5)
+    if not path.exists():
+        pictures = [image for image, _ in arrays(HOME[method], "test")]
+        Image.fromarray(mosaic(pictures, side, side)).save(path, quality=92)
+    return path
+
+
 def model(method: str) -> Path:
-    """The MSRC-21 model that the `commands` section trains."""
-    path = folders("msrc21") / f"{method}.h5"
+    """The one that the `commands` section trains."""
+    path = folders(HOME[method]) / f"{method}.h5"
     if not path.exists():
         measure(*train_command(method), folder=path.parent)
     return path
 
 
-def train_command(method: str) -> list[str]:
-    return [
-        *PIXLABEL,
-        "train",
-        "train/images",
-        "train/masks",
-        "--void",
-        "255",
-        "--method",
-        method,
-        "-o",
-        f"{method}.h5",
-    ]
+def train_command(method: str, output: str = "") -> list[str]:
+    options = ["--void", "255", "--method", method, "-o", output or f"{method}.h5"]
+    return [*PIXLABEL, "train", "train/images", "train/masks", *options]

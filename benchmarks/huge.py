@@ -25,7 +25,7 @@ def main(options: Namespace) -> None:
     show("Larger than memory, with `quick`", (row for kind in options.huge for row in _rows(kind)))
 
 
-def _blobs(shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:
+def blobs(shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:
     """They wrap around, so that copies join without a seam."""
     rng = np.random.default_rng(seed)
     smooth = ndimage.gaussian_filter(rng.normal(size=shape), 5, mode="wrap")
@@ -36,8 +36,8 @@ def _blobs(shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:
 def _rows(kind: str) -> Iterator[dict[str, object]]:
     FOLDER.mkdir(parents=True, exist_ok=True)
     axes, unit = ("YX", (TILE, TILE)) if kind == "planes" else ("ZYX", (32, TILE, TILE))
-    pixlabel.train(*zip(_blobs(unit, 0), strict=True), "quick", axes=axes).save(FOLDER / "model.h5")
-    image, labels = (each.reshape(-1, TILE, TILE) for each in _blobs(unit, 1))
+    pixlabel.train(*zip(blobs(unit, 0), strict=True), "quick", axes=axes).save(FOLDER / "model.h5")
+    image, labels = (each.reshape(-1, TILE, TILE) for each in blobs(unit, 1))
     for shape in SHAPES[kind]:
         planes, tiles = math.prod(shape[:-2]), math.prod(shape[-2:]) // TILE**2
         content = (image[plane % len(image)] for plane in range(planes) for _ in range(tiles))

@@ -1,59 +1,68 @@
-"""The same labelling through the API, the command and the workflow: one small image, and a batch."""
+"""The same labelling through the command, Python and the workflow: one small image, and a batch."""
 
 import json
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 
-from benchmarks.harness import PIXLABEL, WORK, folders, measure, methods, model, show
+from benchmarks.harness import (
+    HOME,
+    PIXLABEL,
+    WORK,
+    labelling,
+    measure,
+    methods,
+    model,
+    one_test_image,
+    show,
+    test_images,
+)
 
+from pixlabel.pipeline.planning.targets import study_datasets
+
+IN_WORKFLOW = ("quick", "combined")  # what the workflow adds does not depend on the method
 API = """
-import pathlib, sys, pixlabel
+import sys, pixlabel
 model = pixlabel.load(sys.argv[1])
-for path in sorted(pathlib.Path(sys.argv[2]).iterdir()):
+for path in sys.argv[2:]:
     model.label(path)
 """
 
 
 def main(options: Namespace) -> None:
     show("Help", [{"Command": "pixlabel --help"} | measure(*PIXLABEL, "--help").cells()])
-    show("Labelling with an MSRC-21 model: CPU s / wall s", (_row(method) for method in methods(options)))
-    show("The workflow on MSRC-21, from the zip to the report", _workflows(options))
+    show("Labelling the test images: CPU s / wall s", map(_row, methods(options)))
+    show("The workflow", (_workflow(method) for method in methods(options) if method in IN_WORKFLOW))
 
 
 def _row(method: str) -> dict[str, object]:
-    batch, single = folders("msrc21") / "test/images", WORK / "single"
-    single.mkdir(exist_ok=True)
-    shutil.copy(min(batch.iterdir()), single)
-    label = [*PIXLABEL, "label", model(method), "-o", "labelled"]
-    measure(*label, single)  # compiles
+    single, batch = one_test_image(method), test_images(method)
+    python = [sys.executable, "-c", API, model(method)]
+    labelling(model(method), single)  # compiles
     costs = {
-        "1 image, command": measure(*label, single),
-        "1 image, API": measure(sys.executable, "-c", API, model(method), single),
-        "256, API loop": measure(sys.executable, "-c", API, model(method), batch),
-        "256, command, 1 core": (one := measure(*label, batch, "--cores", 1)),
-        "256, command, 2 cores": (two := measure(*label, batch, "--cores", 2)),
+        "One, command": labelling(model(method), single),
+        "One, Python": measure(*python, single),
+        "All, command": labelling(model(method), batch),
+        "All, a loop in Python": measure(*python, *batch.iterdir()),
     }
     cells = {title: f"{cost.cpu:.2f} / {cost.wall:.2f}" for title, cost in costs.items()}
-    return {"Method": method, **cells, "2 cores against 1": f"{one.wall / two.wall:.2f}×"}
+    return {"Method": method, "Images": HOME[method], **cells}
 
 
-def _workflows(options: Namespace) -> Iterator[dict[str, object]]:
-    folder = WORK / "workflow"
-    for method in methods(options):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        experiment = {"dataset": "msrc21", "method": method}
-        (folder / "config.yaml").write_text(json.dumps({"experiments": {"one": experiment}}))
-        whole = measure(*PIXLABEL, "run", "--cores", "all", folder=folder)
-        stored = sum(file.stat().st_size for file in folder.glob("results/cache/*/images-*/*"))
-        experiment["label"] = str(folders("msrc21") / "test/images")
-        (folder / "config.yaml").write_text(json.dumps({"experiments": {"one": experiment}}))
-        new = measure(*PIXLABEL, "run", "--cores", "all", folder=folder)
-        yield {
-            "Method": method,
-            **whole.cells(),
-            "Intermediates, MB an image": f"{stored / 591e6:.2f}",
-            "Then `label:` 256, CPU s / wall s": f"{new.cpu:.1f} / {new.wall:.1f}",
-        }
+def _workflow(method: str) -> dict[str, object]:
+    shutil.rmtree(project := WORK / "workflow", ignore_errors=True)
+    project.mkdir()
+
+    def run(**keys: str) -> str:
+        experiments = {"one": {"dataset": HOME[method], "method": method, **keys}}
+        config = {"datasets": study_datasets("comparison"), "experiments": experiments}
+        (project / "config.yaml").write_text(json.dumps(config))
+        cost = measure(*PIXLABEL, "run", "--cores", "all", folder=project)
+        return f"{cost.cpu:.1f} / {cost.wall:.1f}"
+
+    return {
+        "Method": method,
+        "From the images to the report, CPU s / wall s": run(),
+        "Then `label:` on the test images": run(label=str(test_images(method))),
+        "With nothing to do": run(label=str(test_images(method))),
+    }

@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 
-from benchmarks import boosting, libsvm, vocabulary
-from benchmarks.harness import arrays, methods, show
+from benchmarks import backbone, boosting, libsvm, vocabulary
+from benchmarks.harness import arrays, methods, model, show
+
+import pixlabel
 
 
 def main(options: Namespace) -> None:
@@ -16,11 +18,10 @@ def main(options: Namespace) -> None:
         figures = boosting.measure(arrays("msrc9", "train"), arrays("msrc9", "test"), 10)
         _show("Boosting and the texton search, on MSRC-9", figures)
     if "dinov2" in chosen:
-        from benchmarks import backbone
-
-        _show(
-            "The backbone's runtimes",
-            backbone.measure([image for image, _ in arrays("msrc21", "validation")[:20]]),
+        held_out = arrays("msrc21", "validation")
+        show(
+            "DINOv2's precision, on validation images",
+            backbone.rows(pixlabel.load(model("dinov2")), held_out),
         )
 
 

@@ -10,7 +10,7 @@ from pixlabel.config.methods.crf import Crf
 from pixlabel.core.grid import VOID, Grid, Scores, Window, cells, tiles
 from pixlabel.core.protocols import CONSISTENCY_MARGIN, Codes, ScoredExample
 from pixlabel.io import storage
-from pixlabel.parts.consistency.crf import DenseCrf, Kernels, square_around
+from pixlabel.parts.consistency.crf import DenseCrf, Kernels
 from pixlabel.parts.consistency.lattice import Lattice
 from pixlabel.parts.consistency.mean_field import mean_field
 
@@ -129,8 +129,7 @@ def test_any_size_gives_probabilities_at_every_pixel(height, width, stride, crf)
 
 @pytest.mark.parametrize("centre", [(0, 0), (50, 3), (102, 36)])
 def test_a_crop_holds_its_centre_and_stays_in_the_example(centre):
-    outer = Window(40, 60, 143, 97)
-    square = square_around(centre, 30, outer, 5).within(outer)
+    square = Window.square(centre, 30, (103, 37), 5)
     assert 0 <= square.top <= centre[0] < square.bottom <= 103
     assert 0 <= square.left <= centre[1] < square.right <= 37
     assert square.top % 5 == square.left % 5 == 0

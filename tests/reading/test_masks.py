@@ -44,7 +44,7 @@ def test_every_format_is_read_as_classes(file, mask, classes):
 @given(arrays(np.int32, st.tuples(st.integers(1, 9), st.integers(1, 9)), elements=st.integers(-3, 400)))
 def test_tabulating_by_runs_and_strips_equals_sorting(pixels):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(masks, "STRIP_PIXELS", 10)
+        patch.setattr(masks, "WIDENED_PIXELS", 10)
         codes, values, counts = masks.tabulate(pixels)
     assert np.array_equal(np.array(values)[codes], pixels)
     assert np.array_equal((values, counts), np.unique(pixels, return_counts=True))

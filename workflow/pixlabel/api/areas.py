@@ -14,6 +14,7 @@ from pixlabel.core.grid import ReadBox
 from pixlabel.io.escaping import spreadsheet_text
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.own_folders import AREAS_COLUMNS
+from pixlabel.io.tables import writing_table
 
 HECTARE = 1e4  # in square metres
 
@@ -55,8 +56,7 @@ def write_areas(path: Path, earlier: Path, areas: Mapping[str, Areas], classes: 
     renewed = set(map(spreadsheet_text, areas))
     text = earlier.read_text(encoding="utf-8", errors="replace") if earlier.exists() else ""
     kept = [row for row in list(csv.reader(io.StringIO(text)))[1:] if _is_ours(row) and row[0] not in renewed]
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        table = csv.writer(file)
+    with writing_table(path) as table:
         table.writerows([AREAS_COLUMNS, *(row + [""] * (len(AREAS_COLUMNS) - len(row)) for row in kept)])
         for name, image in areas.items():
             total = sum(image.pixels) or 1

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from pixlabel.core.grid import VOID, Array, Box, ReadBox
+from pixlabel.core.grid import VOID, Array, Box, ReadBox, on_outlines
 from pixlabel.core.workload import LARGE_PLANE
 from pixlabel.io.decoding import MOST_PIXELS
 from pixlabel.io.files import atomically
@@ -36,7 +36,9 @@ def write_overlay(path: Path, model: "Model", image: OpenImage, labels: ReadBox,
         own = model.without_rims(around)
         if outlines:
             regions = parted(around, model.object_pixels_in(whole))[0] if model.object_pixels else own
-            overlay = np.where((_edges(regions) & drawn[own])[inner][..., None], colours[own[inner]], view)
+            overlay = np.where(
+                (on_outlines(regions) & drawn[own])[inner][..., None], colours[own[inner]], view
+            )
         else:
             overlay = (colours // 2)[own[inner]] + view // 2
         overlay[own[inner] == VOID] = 0
@@ -58,9 +60,3 @@ def write_overlay(path: Path, model: "Model", image: OpenImage, labels: ReadBox,
     strips = whole.strips() if whole.box.size > LARGE_PLANE else [whole.box]
     with atomically(path) as partial:
         Image.fromarray(np.concatenate([read(box)[0] for box in strips])).save(partial, compress_level=1)
-
-
-def _edges(regions: Array) -> Array:
-    around = np.pad(regions, 1, "edge")
-    neighbours = around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]
-    return np.asarray(np.any([other != regions for other in neighbours], axis=0))

@@ -3,6 +3,7 @@
 import argparse
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from typing import Any
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.threads import available_cores
@@ -150,11 +151,19 @@ def _score(command: ArgumentParser) -> None:
     _mask_options(command)
 
 
+class _Joined(argparse.Action):
+    """Several words as one, the way a config file would give them."""
+
+    def __call__(self, parser: ArgumentParser, namespace: argparse.Namespace, words: Any, *_: object) -> None:  # type: ignore[override]
+        setattr(namespace, self.dest, " ".join(words))
+
+
 def _band_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add(
         "--channels",
         nargs="+",
+        action=_Joined,
         metavar="N",
         help="the bands to use, from 0, such as 0 2 or 3-9 (default: all)",
     )

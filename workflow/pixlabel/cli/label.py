@@ -52,6 +52,6 @@ def _channels_and_axes(arguments: Namespace) -> tuple[tuple[int, ...] | None, st
     from pixlabel.config.dataset import Dataset  # labelling starts sooner without pydantic
     from pixlabel.config.validation import validated
 
-    given = {"channels": arguments.channels and " ".join(arguments.channels), "axes": arguments.axes}
+    given = {"channels": arguments.channels, "axes": arguments.axes}
     keys = validated(Dataset, {"images": ".", "masks": "."} | given, "")
     return keys.channels, keys.axes

@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> int:
     show_messages()
     if model := arguments.model and Path(arguments.model):
         load(model)  # a wrong path is named before anything is written
-    given = {"channels": arguments.channels and " ".join(arguments.channels), "axes": arguments.axes}
+    given = {"channels": arguments.channels, "axes": arguments.axes}
     keys = {key: value for key, value in given.items() if value}
     project = Project.of(arguments.images, Path(arguments.output), keys)
     import napari

@@ -67,7 +67,7 @@ def _keys(arguments: Namespace) -> dict[str, Any]:
         "folds": arguments.folds,
         "group": arguments.group,
         "scale": arguments.scale,
-        "channels": " ".join(arguments.channels or ()),
+        "channels": arguments.channels,
         "axes": arguments.axes,
         "field": arguments.field,
         "normalise": arguments.normalise,

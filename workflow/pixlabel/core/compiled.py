@@ -29,11 +29,7 @@ def kernel(function: Function) -> Function:
     from the cache, which rounds differently. Import those of other files by name, so that they are watched.
     """
     compiled: Any = numba.njit(
-        nogil=True,
-        error_model="numpy",
-        forceinline=True,
-        no_cfunc_wrapper=True,
-        fastmath=FAST_BUT_KEEPS_INFINITIES,
+        nogil=True, error_model="numpy", forceinline=True, fastmath=FAST_BUT_KEEPS_INFINITIES
     )(function)
     with suppress(RuntimeError):  # nowhere to write, not even the user's cache: compile in each process
         compiled._cache = _QuickCache(function)

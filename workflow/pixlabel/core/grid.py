@@ -38,6 +38,14 @@ class Window(NamedTuple):
         rows, columns = (np.flatnonzero(marked.any(axis=axis)).tolist() for axis in (1, 0))
         return cls(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1) if rows else None
 
+    @classmethod
+    def square(cls, centre: Iterable[int], side: int, shape: tuple[int, ...], align: int = 1) -> "Window":
+        """Around a pixel, and then moved and cut to lie in the image."""
+        top, left = (
+            max(0, min(int(at) - side // 2, end - side)) for at, end in zip(centre, shape, strict=True)
+        )
+        return cls(top, left, top + side, left + side).grown(0, shape, align)
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.bottom - self.top, self.right - self.left
@@ -157,6 +165,18 @@ def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:
     return [
         Window(top, left, bottom, right) for top, bottom in spans(shape[0]) for left, right in spans(shape[1])
     ]
+
+
+def mirrored_places(places: Array, length: int) -> Array:
+    """Along an axis that goes on beyond its ends as its mirror image."""
+    return np.minimum(places % (2 * length), (-1 - places) % (2 * length))
+
+
+def on_outlines(regions: Array) -> Array:
+    """Which pixels have one of another value above, below or beside them."""
+    around = np.pad(regions, 1, "edge")
+    neighbours = around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]
+    return np.asarray(np.any([other != regions for other in neighbours], axis=0))
 
 
 def in_groups_of_bands(function: Callable[[Array], Array], values: Array, most: int) -> Array:

@@ -7,6 +7,7 @@ from pixlabel.core.workers import process_map
 
 SMALL_PLANE = 3_000_000  # pixels
 LARGE_PLANE = 40_000_000  # beyond which an image is labelled piece by piece
+WIDENED_PIXELS = 1 << 22  # of a large array, that are copied into a wider type at once
 SCORES_PER_TILE = 22_000_000  # many classes or bands make tiles smaller
 
 _TILE_PIXELS = 1_300_000  # with its margin

@@ -43,8 +43,7 @@ class Pair(NamedTuple):
             int, np.unravel_index(marked[len(marked) // 2] if len(marked) else 0, bands.geometry.box.shape)
         )
         codes, shape = mask.codes.reshape(bands.geometry.box.shape)[plane], bands.geometry.shape
-        top, left = (max(0, min(at - SIDE // 2, side - SIDE)) for at, side in zip(centre, shape, strict=True))
-        window = Window(top, left, top + SIDE, left + SIDE).grown(0, shape)
+        window = Window.square(centre, SIDE, shape)
         few = replace(bands, chosen=bands.chosen[:: -(-len(bands.chosen) // BANDS)])
         image = filled(*few.read(Box.flat(window, plane))).astype(np.float32)
         image = (image - image.mean(axis=(0, 1))) / (image.std(axis=(0, 1)) + 1e-20)

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -11,6 +11,7 @@ from statistics import median
 import numpy as np
 
 from pixlabel.config.dataset import Dataset
+from pixlabel.core.colours import Colour
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import VOID
 from pixlabel.core.problems import Problems, some
@@ -75,40 +76,11 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     groups |= {name: groups[whole] for name, whole in wholes.items()}
     each = PIECE_BYTES if wholes else DECODED_BYTES * _largest_pixels(pairing)
     images, census, painted = _inspect_all(pairing, chosen, each, problems)
-    listed: list[MaskValue] = []
-    with problems.gathering("unreadable class lists"):
-        listed = read_class_lists(find_class_lists(dataset.masks))
-    legend = settle(
-        census,
-        objects_on_ground(census) if dataset.instances else dataset.classes,
-        dataset.void,
-        listed,
-        problems,
-    )
-    problems.raise_if_any()
-    if census.pixels and not (dataset.classes or dataset.instances or listed):
-        _refuse_disguises(pairing, chosen, census, legend)
-    if not legend.classes:
-        raise InputError(
-            "No image with labelled pixels is left. Check `void`, and that maps overlap their images."
-        )
-    colours = class_colours(legend, (mask_value for mask_value, _ in census.pixels.most_common()), listed)
-
-    truth_store = TruthStore(truth, legend, colours, dataset.instances)
+    legend, colours = _classes(dataset, pairing, chosen, census, problems)
     ground = legend.label_of(census.pixels.most_common(1)[0][0])
     skipped = ground != VOID and only_some_planes_labelled(painted.values())
-
-    def store(name: str) -> Truth:
-        geometry, valid = images[name].geometry, None
-        if images[name].has_gaps:
-            valid = Bands.of(pairing.images[name], chosen, any_count=True).valid()
-        if skipped and (own := painted[name]) and own.pixels.any():
-            valid = both_valid(
-                valid, np.broadcast_to((own.pixels > 0).repeat(geometry.shape[0])[:, None], geometry.tall)
-            )
-        return truth_store.store(pairing.masks[name].read(geometry), valid)
-
-    truths = dict(zip(images, process_map(store, images, bytes_each=each), strict=True))
+    store = TruthStore(truth, legend, colours, dataset.instances)
+    truths = _store_truths(store, pairing, chosen, images, painted if skipped else {}, each)
     members = [
         Member(
             name,
@@ -172,6 +144,55 @@ def survey_pairs(pairing: Pairing, dataset: Dataset, truth: Path, problems: Prob
     return (
         with_folds(found, members, dataset.split.folds, dataset.seed, truth) if dataset.split.folds else found
     )
+
+
+def _classes(
+    dataset: Dataset, pairing: Pairing, reading: Reading, census: Census, problems: Problems
+) -> tuple[Legend, tuple[Colour, ...]]:
+    """Raises all the problems that were found so far."""
+    listed: list[MaskValue] = []
+    with problems.gathering("unreadable class lists"):
+        listed = read_class_lists(find_class_lists(dataset.masks))
+    legend = settle(
+        census,
+        objects_on_ground(census) if dataset.instances else dataset.classes,
+        dataset.void,
+        listed,
+        problems,
+    )
+    problems.raise_if_any()
+    if census.pixels and not (dataset.classes or dataset.instances or listed):
+        _refuse_disguises(pairing, reading, census, legend)
+    if not legend.classes:
+        raise InputError(
+            "No image with labelled pixels is left. Check `void`, and that maps overlap their images."
+        )
+    return legend, class_colours(
+        legend, (mask_value for mask_value, _ in census.pixels.most_common()), listed
+    )
+
+
+def _store_truths(
+    truth_store: TruthStore,
+    pairing: Pairing,
+    reading: Reading,
+    images: Mapping[str, ImageFacts],
+    partly_painted: Mapping[str, Painted | None],
+    bytes_each: int,
+) -> dict[str, Truth]:
+    """Pixels without data are void, and so are the empty planes of a `partly_painted` stack."""
+
+    def store(name: str) -> Truth:
+        geometry, valid = images[name].geometry, None
+        if images[name].has_gaps:
+            valid = Bands.of(pairing.images[name], reading, any_count=True).valid()
+        if (own := partly_painted.get(name)) and own.pixels.any():
+            valid = both_valid(
+                valid, np.broadcast_to((own.pixels > 0).repeat(geometry.shape[0])[:, None], geometry.tall)
+            )
+        return truth_store.store(pairing.masks[name].read(geometry), valid)
+
+    return dict(zip(images, process_map(store, images, bytes_each=bytes_each), strict=True))
 
 
 def _refuse_disguises(pairing: Pairing, reading: Reading, census: Census, legend: Legend) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pixlabel.core.errors import InputError
-from pixlabel.core.grid import VOID, Array
+from pixlabel.core.grid import VOID, Array, on_outlines
 from pixlabel.core.threads import thread_map
 from pixlabel.datasets.records import Sample, Survey
 from pixlabel.io.label_files import read_labels, store_labels
@@ -45,7 +45,4 @@ def strokes(labels: Array) -> Array:
     """Diagonal lines, one pixel wide, that stop short of each region's border."""
     height, width = labels.shape
     on_line = np.equal.outer(np.arange(height) % STROKE_SPACING, np.arange(width) % STROKE_SPACING)
-    around = np.pad(labels, 1, "edge")
-    for neighbours in (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]):
-        on_line &= neighbours == labels
-    return np.where(on_line, labels, np.uint8(VOID))
+    return np.where(on_line & ~on_outlines(labels), labels, np.uint8(VOID))

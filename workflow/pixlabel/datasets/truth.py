@@ -54,9 +54,8 @@ class TruthStore:
         sizes = np.concatenate(
             [np.bincount(frame[frame > 0]) for frame in np.split(numbers, mask.grid.stack.frames)]
         )
-        return store_labels(self.folder, numbers, ()), float(
-            np.median(sizes[sizes > 0])
-        ) if sizes.any() else 0
+        usual = float(np.median(sizes[sizes > 0])) if sizes.any() else 0
+        return store_labels(self.folder, numbers, ()), usual
 
 
 def object_numbers(mask: Mask, inside: Array) -> Array:

@@ -1,24 +1,19 @@
 """A row of scores for each image."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 
 from pixlabel.evaluate.metrics import Tally
 from pixlabel.io.escaping import spreadsheet_text
-from pixlabel.io.files import atomically
+from pixlabel.io.tables import writing_table
 
 IMAGE_SCORES = "image_scores.csv"
 
 
 def write_image_scores(path: Path, tallies: dict[str, Tally], classes: list[str]) -> None:
     """`tallies` are by split. A figure that does not exist is left empty."""
-    with (
-        atomically(path) as partial,
-        partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
-    ):
-        table = csv.writer(file)
+    with writing_table(path) as table:
         for place, (split, tally) in enumerate(tallies.items()):
             scores, overlaps = tally.image_scores()
             if not place:

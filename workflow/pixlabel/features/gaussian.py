@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pixlabel.core.compiled import kernel
-from pixlabel.core.grid import Array, cells
+from pixlabel.core.grid import Array, cells, mirrored_places
 from pixlabel.core.lanes import LANES, load, store
 from pixlabel.core.products import NO_FLOOR, ROWS, multiply
 
@@ -20,7 +20,7 @@ def blurred(plane: Array, sigma: float, out: Array | None = None) -> Array:
     if width < RUN:
         cv2.sepFilter2D(plane, -1, taps, taps, out, borderType=cv2.BORDER_REFLECT)
     else:
-        columns = _mirrored(np.arange(width + len(taps) - 1) - len(taps) // 2, width)
+        columns = mirrored_places(np.arange(width + len(taps) - 1) - len(taps) // 2, width)
         _blur(np.ascontiguousarray(plane, np.float32), *_downwards(sigma, height), taps, columns, out)
     return out
 
@@ -30,17 +30,13 @@ def _taps(sigma: float) -> Array:
     return cv2.getGaussianKernel(2 * int(3 * sigma + 1) + 1, sigma, cv2.CV_32F).ravel()
 
 
-def _mirrored(places: Array, length: int) -> Array:
-    return np.minimum(places % (2 * length), (-1 - places) % (2 * length))
-
-
 @lru_cache(64)
 def _downwards(sigma: float, height: int) -> tuple[Array, Array]:
     """For each few rows: the matrix that smooths them down the columns, and the first row that it takes."""
     taps, rows = _taps(sigma), np.arange(cells(height, ROWS) * ROWS).reshape(-1, ROWS, 1)
     margin, length = len(taps) // 2, min(height, len(taps) - 1 + ROWS)
     firsts = (rows[:, :1] - margin).clip(0, height - length)
-    sources = _mirrored(rows.clip(max=height - 1) + np.arange(len(taps)) - margin, height) - firsts
+    sources = mirrored_places(rows.clip(max=height - 1) + np.arange(len(taps)) - margin, height) - firsts
     matrices = np.bincount((rows * length + sources).ravel(), np.tile(taps, rows.size), rows.size * length)
     return matrices.reshape(-1, ROWS, length).astype(np.float32), firsts.ravel()
 

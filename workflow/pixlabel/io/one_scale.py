@@ -8,12 +8,12 @@ import numpy as np
 
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
+from pixlabel.core.workload import WIDENED_PIXELS
 from pixlabel.io.reading import Reading
 
 log = logging.getLogger(__name__)
 
 Range = tuple[float, float]
-STRIP_PIXELS = 1 << 22  # large arrays are converted in strips of this size
 _SAMPLED_VALUES = 1 << 20
 
 
@@ -91,7 +91,7 @@ def eight_bits(pixels: Array, black: float, white: float) -> tuple[Array, float]
     nothing is clipped. The bend takes as many levels as the share of such pixels earns: one for a hot pixel.
     """
     gain = 255 / (white - black)
-    strips = np.array_split(pixels, min(math.ceil(pixels.size / STRIP_PIXELS), len(pixels)))
+    strips = np.array_split(pixels, min(math.ceil(pixels.size / WIDENED_PIXELS), len(pixels)))
     excess = np.array([_excess(_levels(strip, black, gain)) for strip in strips])
     below, above = excess[:, :2].sum(axis=0) / pixels.size
     bottom, top = excess[:, 2].min(), excess[:, 3].max()

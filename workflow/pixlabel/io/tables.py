@@ -1,12 +1,25 @@
-"""CSV files that we wrote, joined without being parsed."""
+"""Our CSV files: writing them, and joining them without parsing them."""
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 from pixlabel.io.escaping import spreadsheet_text
+from pixlabel.io.files import atomically
+
+
+@contextmanager
+def writing_table(path: Path) -> Iterator[Any]:
+    """A `csv.writer`. A file's name need not be valid UTF-8, and must not end the run."""
+    with (
+        atomically(path) as partial,
+        partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
+        yield csv.writer(file)
 
 
 def join_tables(tables: Iterable[Path], destination: Path, names: Iterable[str] | None = None) -> Path:

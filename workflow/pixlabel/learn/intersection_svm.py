@@ -28,9 +28,7 @@ SWEEPS = 3  # in an epoch. Only the first is sure to visit every sample.
 class IntersectionSvm:
     """Pairs are in the order of `itertools.combinations`. A positive decision favours the first class."""
 
-    starts: (
-        Array  # (BINS + 1,): each bin's first row of the table. It has one for each count up to its largest.
-    )
+    starts: Array  # (BINS + 1,): each bin's first row of the table. It has a row for each count.
     table: Array  # (rows, pairs) int16: what that count in that bin adds to each decision
     units: Array  # (pairs,): the value of 1 in the table
     biases: Array  # (pairs,)

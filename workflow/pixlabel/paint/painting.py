@@ -18,10 +18,10 @@ from pixlabel.core.grid import Array, Window
 from pixlabel.core.threads import thread_map
 from pixlabel.core.workload import TILE_BYTES
 from pixlabel.io.bands import Bands
+from pixlabel.paint.background import Background
 from pixlabel.paint.best_model import train_best
 from pixlabel.paint.canvas import Canvas, Sheet, Tile, middle_of
 from pixlabel.paint.features import TileFeatures
-from pixlabel.paint.lanes import Lane
 from pixlabel.paint.learner import Learner
 from pixlabel.paint.project import Project
 from pixlabel.paint.strokes import Strokes, has_strokes
@@ -69,9 +69,9 @@ class Painting:
             self._lock.acquire(timeout=0)
         except Timeout:
             raise InputError(f"Another window is painting into {project.folder}. Close it first.") from None
-        self._lanes = [Lane(tell) for _ in range(6)]
+        self._threads = [Background(tell) for _ in range(6)]
         self._showing, self._sketching, self._learning, self._saving, self._offering, self._training = (
-            self._lanes
+            self._threads
         )
         self._strokes: dict[str, Strokes] = {}
         self._opening = threading.Lock()
@@ -122,9 +122,8 @@ class Painting:
 
     def start_from(self, path: Path) -> None:
         model = load(path).reading_with(self.project.dataset.channels, self.project.dataset.axes)
-        Bands.of(
-            self.project.images[self._wanted or next(iter(self.project.images))], model.reading
-        )  # or refuse
+        shown = self.project.images[self._wanted or next(iter(self.project.images))]
+        Bands.of(shown, model.reading)  # refuses a model of other bands
         for name in model.classes:
             if name not in self.project.classes:
                 self.project.name_class(name)
@@ -150,18 +149,18 @@ class Painting:
 
     @property
     def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes)
+        return any(thread.busy for thread in self._threads)
 
     def wait(self) -> None:
         """Until all that was asked for is done."""
-        for lane in self._lanes:
-            lane.wait()
+        for thread in self._threads:
+            thread.wait()
 
     def close(self) -> None:
         self._sheet = None
-        for lane in (self._showing, self._sketching, self._learning, self._offering):
-            lane.run(lambda: None)
-            lane.wait()
+        for thread in (self._showing, self._sketching, self._learning, self._offering):
+            thread.run(lambda: None)
+            thread.wait()
         self._saving.wait()
         self._lock.release()
 

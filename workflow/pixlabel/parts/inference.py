@@ -11,7 +11,7 @@ from pixlabel.core.grid import Array, Box, Scores, Window, runs, squares
 from pixlabel.core.protocols import Classifier, Codes, Prior, VolumeClassifier
 from pixlabel.core.threads import thread_map
 from pixlabel.core.tiling import Tile, labelling_tiles
-from pixlabel.core.workload import TILE_BYTES, working_bytes
+from pixlabel.core.workload import SMALL_PLANE, TILE_BYTES, working_bytes
 from pixlabel.parts.contenders import contenders
 
 Result = TypeVar("Result")
@@ -62,8 +62,8 @@ def scored_tiles(
         windows = [window.moved(wanted.window) for window in squares(wanted.window.shape, side)]
         slabs = [Box(run, window) for volume in volumes for run in runs(volume, depth) for window in windows]
         return chain.from_iterable(thread_map(of_slab, slabs, bytes_each=SLAB_BYTES))
-    if len(wanted.planes) == 1:
-        return of_plane(wanted.planes[0])
+    if len(wanted.planes) == 1 or wanted.size > SMALL_PLANE * len(wanted.planes):
+        return chain.from_iterable(map(of_plane, wanted.planes))
     each = working_bytes(wanted.size // len(wanted.planes))
     return chain.from_iterable(
         thread_map(lambda index: list(of_plane(index)), wanted.planes, bytes_each=each)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from pixlabel.core.grid import VOID, Array, Box
+from pixlabel.core.scaling import resized_labels
 from pixlabel.datasets.records import Sample
 from pixlabel.io.images import read_image
 from pixlabel.io.label_files import open_labels, read_labels
@@ -19,12 +20,7 @@ def reduced_size(sample: Sample) -> tuple[int, int]:
 
 
 def reduced_map(indices: Array, sample: Sample) -> Array:
-    """The index under the centre of each reduced pixel, since indices cannot be averaged."""
-    columns, rows = (
-        ((np.arange(reduced) + 0.5) * full / reduced).astype(int)
-        for reduced, full in zip(reduced_size(sample), indices.shape[1::-1], strict=True)
-    )
-    return indices[np.ix_(rows, columns)]
+    return resized_labels(indices, reduced_size(sample)[::-1])
 
 
 def photo(result: Result, name: str, plane: int = 0) -> Array:

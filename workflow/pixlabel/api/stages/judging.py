@@ -33,10 +33,7 @@ def _narrowed(slab: Run, side: int) -> Run:
     labels = slab[len(slab) // 2].labels
     classes, counts = np.unique(labels[labels != VOID], return_counts=True)
     marked = np.argwhere(labels == classes[counts.argmin()])
-    top, left = np.clip(
-        marked[len(marked) // 2] - side // 2, 0, np.maximum(np.subtract(labels.shape, side), 0)
-    ).tolist()
-    square = Window(top, left, top + side, left + side).grown(0, labels.shape)
+    square = Window.square(marked[len(marked) // 2], side, labels.shape)
     return [
         replace(each, window=square.moved(each.window), labels=each.labels[square.slices()]) for each in slab
     ]

@@ -12,8 +12,8 @@ from pixlabel.config.values import Value
 from pixlabel.core.colours import colour_of, spell
 from pixlabel.core.errors import InputError
 from pixlabel.core.grid import Array
+from pixlabel.core.workload import WIDENED_PIXELS
 from pixlabel.io.geometry import Geometry
-from pixlabel.io.one_scale import STRIP_PIXELS
 
 MOST_VALUES = 1 << 16
 UNMARKED = -128  # NaN, nodata, and what lies outside all shapes. Like any negative number, it is void.
@@ -121,7 +121,7 @@ class MaskSource:
 
 def strips(height: int, width: int) -> list[slice]:
     """Runs of rows that are small enough to make wide copies of."""
-    rows = math.ceil(STRIP_PIXELS / width)
+    rows = math.ceil(WIDENED_PIXELS / width)
     return [slice(top, top + rows) for top in range(0, height, rows)]
 
 

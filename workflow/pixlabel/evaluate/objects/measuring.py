@@ -1,6 +1,5 @@
 """A row for each object: its class, place, size and shape, and the mean of each band."""
 
-import csv
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,8 +15,8 @@ from skimage.measure import regionprops
 from pixlabel.core.grid import Array, Box, ReadBox
 from pixlabel.evaluate.objects.numbering import Numbered, blocks_of
 from pixlabel.io.escaping import spreadsheet_text
-from pixlabel.io.files import atomically
 from pixlabel.io.geometry import Geometry
+from pixlabel.io.tables import writing_table
 
 SHAPES = {
     "major_axis": "axis_major_length",
@@ -83,11 +82,7 @@ def write_rows(
     sums, (unit, steps) = _Sums.of(found, bands, len(band_numbers), geometry), _steps(geometry)
     shapes, solid = _shapes(found, sums, geometry, steps), len(steps) == 3
     stack = geometry.stack
-    with (
-        atomically(path) as partial,
-        partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
-    ):
-        table = csv.writer(file)
+    with writing_table(path) as table:
         table.writerow([*COLUMNS, *(f"mean_{band}" for band in band_numbers)])
         for number, label in enumerate(found.labels.tolist(), start=1):
             pixels, box = int(sums.pixels[number]), sums.box(number)

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from skimage.measure import label as components
 
-from pixlabel.core.grid import VOID, Array, Box, ReadBox, runs, squares, widened
+from pixlabel.core.grid import VOID, Array, Box, ReadBox, reader_of, runs, squares, widened
 from pixlabel.io import storage
 from pixlabel.io.geometry import Geometry
 from pixlabel.io.label_values import is_ground
@@ -86,8 +86,7 @@ def numbering(
 
 def numbers_of(objects: Objects, labels: Array, geometry: Geometry) -> Array:
     """For labels in memory, in their shape."""
-    planes = labels.reshape(geometry.box.shape)
-    with numbering(objects, lambda box: planes[box.slices()], geometry) as found:
+    with numbering(objects, reader_of(labels.reshape(geometry.box.shape)), geometry) as found:
         return found.read(geometry.box).reshape(labels.shape)
 
 

@@ -18,11 +18,11 @@ LARGEST_WEIGHT = 63
 def onnx_transformer(weights: TransformerWeights, *, exact: bool) -> Callable[[Array, Array], Array]:
     """From (tokens, …) patches and offsets to tokens. Unless it is `exact`, the blocks multiply in int8."""
     layers, inputs = _Layers(weights, exact), ("patches", "offsets")
-    session = _session(layers.graph.model(inputs, forward(layers, weights, *inputs)))
+    session = session_of(layers.graph.model(inputs, forward(layers, weights, *inputs)))
     return lambda patches, offsets: session.run(None, {"patches": patches[None], "offsets": offsets})[0][0]
 
 
-def _session(model: bytes) -> Any:
+def session_of(model: bytes) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing it reports to Microsoft
     import onnxruntime
 

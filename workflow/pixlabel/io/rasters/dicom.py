@@ -22,9 +22,7 @@ SAME_PLACE, UNEVEN = 0.01, 0.1  # in millimetres; and as a share of the step bet
 
 
 def header_of(path: str) -> Any:
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # of fields that break the standard, and that we do not read
+    with warnings.catch_warnings(action="ignore"):  # of faults in fields that we do not read
         return pydicom.dcmread(path, stop_before_pixels=True)
 
 
@@ -127,7 +125,6 @@ def _in_order(planes: list[_Plane]) -> tuple[list[_Plane], dict[str, int], Array
     row_step, column_step = map(float, planes[0].get("PixelSpacing") or (1, 1))
     origin, last = corners[in_time[[0, -1], 0]]
     columns = np.column_stack([across * column_step, down * row_step, (last - origin) / (slices - 1), origin])
-    affine = np.vstack(
-        [columns * [[-1], [-1], [1]], (0, 0, 0, 1)]
-    )  # DICOM points left and back, NIfTI does not
+    # DICOM points left and back, and NIfTI does not.
+    affine = np.vstack([columns * [[-1], [-1], [1]], (0, 0, 0, 1)])
     return ordered, ({"T": frames} if frames > 1 else {}) | {"Z": slices}, affine

@@ -13,7 +13,7 @@ from pixlabel.core.units import in_metres, in_seconds
 from pixlabel.io.geometry import Turn
 from pixlabel.io.rasters.raster import Raster, from_array
 
-HELD_BYTES = 1 << 27  # a smaller file is read at once, since gzip cannot seek
+SMALL_FILE = 1 << 27  # a smaller file is read at once, since gzip cannot seek
 SQUARE = 0.9999  # of the product of its edges, which a voxel that is not sheared holds
 COARSE = 1.5  # times the other steps, from which an axis counts as that of the slices
 
@@ -24,7 +24,7 @@ def nifti_raster(path: str, axes: str | None) -> Raster:
     fourth = "T" if axes and "T" in axes else "C" if axes and "C" in axes else "Q"
     own = f"XYZ{fourth}SUV"[: len(image.shape)] if len(image.shape) < 5 else "XYZTCUV"[: len(image.shape)]
     voxels = _Voxels(image.dataobj)
-    small = math.prod(image.shape) * voxels.dtype.itemsize <= HELD_BYTES
+    small = math.prod(image.shape) * voxels.dtype.itemsize <= SMALL_FILE
     read = from_array(lambda: voxels[...] if small else voxels, own)
     raster = Raster.of(own, image.shape, voxels.dtype, read)
     return placed_scan(raster, nibabel.Nifti1Header.from_header(image.header, check=False))

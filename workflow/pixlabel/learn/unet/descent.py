@@ -148,8 +148,9 @@ class _Convolution(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, values: Tensor, kernel: Tensor, later: Callable[..., None]) -> Tensor:
-        context.given = values.detach(), kernel.detach().to(values.dtype), later
-        return convolved(*context.given[:2], None)
+        values, kernel = values.detach(), kernel.detach().to(values.dtype)
+        context.given = values, kernel, later
+        return convolved(values, kernel, None)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, None, None]:
@@ -159,9 +160,8 @@ class _Convolution(torch.autograd.Function):
         def of(index: int) -> Tensor:
             wanted = [index == 0, index == 1, False]
             geometry = ones, padding, ones, False, [0] * len(ones), 1
-            return torch.ops.aten.convolution_backward(gradient, values, kernel, None, *geometry, wanted)[
-                index
-            ]
+            every = torch.ops.aten.convolution_backward(gradient, values, kernel, None, *geometry, wanted)
+            return every[index]
 
         of_values = of(0) if context.needs_input_grad[0] else None
         later(partial(of, 1))  # only now, since it changes the kernel

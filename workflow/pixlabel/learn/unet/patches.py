@@ -11,11 +11,8 @@ from pixlabel.core.grid import VOID, Array, Window, in_groups_of_bands
 from pixlabel.learn.unet.layout import Layout, Scene
 
 ON_A_CLASS = 0.4  # the share of patches that lie on a class drawn evenly. The rest lie on any labelled pixel.
-WARPED, MOST_ZOOM, MOST_TILT = (
-    0.3,
-    0.25,
-    0.1,
-)  # their share; in e-folds; in radians, for images that have an up
+WARPED = 0.3  # the share of patches that are also turned by any angle, and zoomed
+MOST_ZOOM, MOST_TILT = 0.25, 0.1  # in e-folds; and in radians, for images that have an up
 PLAIN = 0.2  # the last share of training
 TOKEN_DROPOUT = 0.3
 PLACES = 200  # kept of each class in each image

@@ -91,9 +91,8 @@ class Panel(QWidget):
         self.layers = Layers(self.viewer, painting)
         hand_in, events = self._guarded(lambda *_: self.layers.hand_in()), self.layers.strokes.events
         events.set_data.connect(hand_in)  # after an undo
-        events.paint.connect(
-            lambda _: QTimer.singleShot(0, self, hand_in)
-        )  # some tools tell before they paint
+        # Some tools tell before they paint.
+        events.paint.connect(lambda _: QTimer.singleShot(0, self, hand_in))
         self.images.clear()
         self.images.addItems(list(project.images))
         self._work.setEnabled(True)

@@ -86,9 +86,8 @@ class BandFilters:
             first = codes.slice_index - weights.shape[2] // 2
             bands = codes.volume.over(range(first, first + weights.shape[2]), region)
             for axis in self.components.T[: self.shaped]:
-                component = (
-                    bands[..., 0] * axis if len(axis) == 1 else bands @ axis
-                )  # BLAS is slow at the first
+                # BLAS is slow with a single band.
+                component = bands[..., 0] * axis if len(axis) == 1 else bands @ axis
                 yield from depth_filters(component - self.mean @ axis, weights)
 
 

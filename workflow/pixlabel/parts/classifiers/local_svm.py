@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pixlabel.core.grid import VOID, Array, Window, cell_labels, cells
+from pixlabel.core.grid import VOID, Array, Window, cell_labels, cells, mirrored_places
 from pixlabel.core.protocols import Codes, Example, TrainingSet
 from pixlabel.core.threads import thread_map
 from pixlabel.features.hsv_lbp import mirrored
@@ -50,8 +50,9 @@ class Regions:
     def _pixels(self, span: slice, length: int) -> Array:
         """Along one axis, the pixels that a span of regions sees. Borders are mirrored."""
         start = span.start * self.size - (self.context - self.size) // 2
-        pixels = (start + np.arange((span.stop - span.start - 1) * self.size + self.context)) % (2 * length)
-        return np.minimum(pixels, 2 * length - 1 - pixels)
+        return mirrored_places(
+            start + np.arange((span.stop - span.start - 1) * self.size + self.context), length
+        )
 
 
 @dataclass(frozen=True)

@@ -152,9 +152,8 @@ def divided(training: TrainingSet) -> tuple[TrainingSet, TrainingSet]:
     held_out = np.zeros(len(pixels), bool)
     for group in taking_turns(pixels, seed=0)[PARTS - 1 :: PARTS]:
         held_out[group] = True
-        held_out[group] = (
-            pixels[~held_out].sum(axis=0)[pixels[group] > 0].all()
-        )  # no class may leave training
+        # No class may leave training.
+        held_out[group] = pixels[~held_out].sum(axis=0)[pixels[group] > 0].all()
     return training.only(np.flatnonzero(~held_out[groups])), training.only(np.flatnonzero(held_out[groups]))
 
 

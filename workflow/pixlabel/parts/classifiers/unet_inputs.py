@@ -54,9 +54,8 @@ def standardisers(training: TrainingSet, with_tokens: bool) -> tuple[Standardise
     chosen = range(0, len(training.pixels), cells(len(training.pixels), SAMPLED_EXAMPLES))
     bands, tokens = map(np.concatenate, zip(*thread_map(sample, chosen), strict=True))
     bands = bands if np.ptp(bands, axis=1).any() else bands[:, :1]
-    return Standardiser(*standardisation(bands)), Standardiser(
-        *standardisation(tokens, 0.5)
-    ) if with_tokens else None
+    of_tokens = Standardiser(*standardisation(tokens, 0.5)) if with_tokens else None
+    return Standardiser(*standardisation(bands)), of_tokens
 
 
 def scenes_of(

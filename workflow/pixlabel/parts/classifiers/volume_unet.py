@@ -33,9 +33,7 @@ class VolumeUnet:
     weights: UnetWeights
     bands: Standardiser
     aspect: float  # how many pixels apart its slices lie. Other volumes are resampled to that.
-    mirrors: (
-        bool  # whether it learnt from mirror images, and so gives the mean of a volume's and its mirror's
-    )
+    mirrors: bool  # whether it learnt from mirror images, and so labels the mirror image too
     stride: ClassVar[int] = 1
     block: ClassVar[tuple[int, int]] = 64, 128
 

@@ -116,22 +116,11 @@ def fitting_crops(
         if not len(labelled):
             return None
         centre = divmod(int(np.random.default_rng([seed, index]).choice(labelled)), example.labels.shape[1])
-        window = square_around(centre, isqrt(FITTING_PIXELS // len(chosen)), example.window, scores.stride)
+        side = isqrt(FITTING_PIXELS // len(chosen))
+        window = Window.square(centre, side, example.window.shape, scores.stride).moved(example.window)
         values = scores.values[window.within(scores.window).slices(scores.stride)]
         image = example.codes["image"].over(window).copy()  # copies, so that the example can be freed
         labels = example.labels[window.within(example.window).slices()].copy()
         return Field.of(replace(scores, values=values, window=window), image, kernels), labels
 
     return [found for found in thread_map(crop, chosen) if found]
-
-
-def square_around(centre: tuple[int, int], side: int, outer: Window, stride: int) -> Window:
-    """Moved and cut to lie in `outer`, from whose corner `centre` counts. It starts on a whole cell."""
-    top, left = (
-        max(0, min(middle - side // 2, length - side))
-        for middle, length in zip(centre, outer.shape, strict=True)
-    )
-    square = Window(top, left, top + side, left + side).grown(0, outer.shape, stride)
-    return Window(
-        outer.top + square.top, outer.left + square.left, outer.top + square.bottom, outer.left + square.right
-    )

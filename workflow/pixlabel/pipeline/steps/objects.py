@@ -47,15 +47,7 @@ def new(
     def write(name: str) -> Path:
         (file,) = labelled.existing("rims" if object_pixels else "labels", name)
         files = outputs.file("objects", name, ".tif"), outputs.file(ROWS, name, ".csv")
-        _write(
-            *files,
-            name,
-            sources[name],
-            file,
-            read_as,
-            classes,
-            object_pixels,
-        )
+        _write(*files, name, sources[name], file, read_as, classes, object_pixels)
         return files[1]
 
     join_tables(map(write, sources), outputs.folder / OBJECTS)

@@ -72,6 +72,5 @@ def _shape(roi: ImagejRoi) -> Any:
         line, width = shapely.LineString(points), roi.float_stroke_width or roi.stroke_width
         return line.buffer(width / 2, cap_style="flat") if width > 1 else line
     rings = [each for each in outlines if len(each) > 2 and roi.roitype != ROI_TYPE.ANGLE]
-    return (
-        shapely.Polygon(rings[0], rings[1:]) if rings else None
-    )  # filled by the even-odd rule, as in ImageJ
+    # Filled by the even-odd rule, as in ImageJ.
+    return shapely.Polygon(rings[0], rings[1:]) if rings else None

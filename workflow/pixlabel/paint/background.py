@@ -12,7 +12,7 @@ Job = Callable[[], Iterable[object] | None]
 """A generator gives way to a newer job wherever it yields."""
 
 
-class Lane:
+class Background:
     """A thread that runs the newest job. It does not keep a closed window's process alive."""
 
     def __init__(self, failed: Callable[[str], None]) -> None:
