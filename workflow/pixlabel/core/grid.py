@@ -167,6 +167,11 @@ def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:
     ]
 
 
+def along_rows(of_bands: Array, values: Array) -> Array:
+    """Repeated for a whole row of pixels, because NumPy is slow to broadcast along a short last axis."""
+    return np.ascontiguousarray(np.broadcast_to(of_bands, values.shape[-2:]))
+
+
 def mirrored_places(places: Array, length: int) -> Array:
     """Along an axis that goes on beyond its ends as its mirror image."""
     return np.minimum(places % (2 * length), (-1 - places) % (2 * length))

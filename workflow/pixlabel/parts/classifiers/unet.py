@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import cv2
 import numpy as np
 
-from pixlabel.core.grid import Array, Window, cells, in_groups_of_bands
+from pixlabel.core.grid import Array, Window, along_rows, cells, in_groups_of_bands
 from pixlabel.core.protocols import Codes, Example, TrainingSet, Volume
 from pixlabel.learn.unet.layout import BATCH_PIXELS, Layout
 from pixlabel.learn.unet.patches import Patches, tokens_at
@@ -68,7 +68,7 @@ class Unet:
             logits = in_groups_of_bands(
                 lambda some: cv2.resize(some, None, fx=self.shrink, fy=self.shrink), logits, 4
             )
-        return logits[window.within(region).slices()] + self.weights.unseen
+        return (logits + along_rows(self.weights.unseen, logits))[window.within(region).slices()]
 
     @cached_property
     def _labeller(self) -> Labeller:

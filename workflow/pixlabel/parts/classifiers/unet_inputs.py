@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pixlabel.core.grid import VOID, Array, Window, cells
+from pixlabel.core.grid import VOID, Array, Window, along_rows, cells
 from pixlabel.core.protocols import Codes, TrainingSet
 from pixlabel.core.scaling import scaled_truth
 from pixlabel.core.threads import thread_map
@@ -26,7 +26,7 @@ class Standardiser:
     scale: Array
 
     def __call__(self, values: Array) -> Array:
-        return (values - self.mean) * self.scale
+        return (values - along_rows(self.mean, values)) * along_rows(self.scale, values)
 
     def of_bands(self, bands: Array) -> Array:
         """One of a single band takes a grey picture."""
