@@ -2,6 +2,9 @@ PYTHON ?= python3
 CORES ?= all
 VENV := .venv/bin
 
+# Containers often set this, and every job would then compile the sources anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint test-install test-floors test-conda test-slurm accuracy bench
 
 run: .venv/installed  ## Build the demo

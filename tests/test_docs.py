@@ -32,6 +32,11 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def follow(page, folder):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, text in blocks(page):
@@ -49,14 +54,14 @@ def test_the_page_on_maps_runs_as_it_stands(tmp_path):
     assert [path.name for path in tmp_path.glob("mapped/[!.]*/*")] == ["scene.tif"] * 2
 
 
-def test_the_page_on_volumes_runs_as_it_stands(tmp_path):
-    follow("docs/volumes.md", tmp_path)
+def test_the_page_on_microscopy_runs_as_it_stands(tmp_path):
+    follow("docs/microscopy.md", tmp_path)
     objects = pd.read_csv(tmp_path / "labelled/objects.csv")
     assert objects.volume.tolist() == pytest.approx([4 / 3 * math.pi * 4.5**3] * 18, rel=0.15)
 
 
-def test_the_tutorial_runs_as_it_stands(tmp_path):
-    follow("docs/tutorial.md", tmp_path)
+def test_the_page_on_photographs_runs_as_it_stands(tmp_path):
+    follow("docs/photographs.md", tmp_path)
     assert len(list(tmp_path.glob("labelled/overlays/*.png"))) == 4
     assert len(list(tmp_path.glob("results/boosted/new/labels/*.png"))) == 4
     assert "smoothed" in (tmp_path / "results/report.html").read_text()
@@ -94,8 +99,9 @@ def test_the_reference_follows_the_config_models():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_configurations_are_valid(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists() and (not heading or heading in anchors(target)), (file, heading)
     for language, text in blocks(page):
         if language == "yaml" and "experiments:" in text:
             assert parse(yaml.safe_load(text)).experiments

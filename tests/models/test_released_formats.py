@@ -1,6 +1,8 @@
 """Model files of every released format still open, and score a scene as they did."""
 
 import lzma
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -195,3 +197,17 @@ def test_what_a_format_leaves_to_the_code_stays(module):
 def test_the_record_notices_another_constant(constant, value, monkeypatch):
     monkeypatch.setattr(f"pixlabel.parts.classifiers.window_scores.{constant}", value)
     assert not scores_as_recorded("format1/combined", released("format1/combined"))
+
+
+def test_every_model_labels_without_pytorch_or_the_libraries_that_are_slow_to_import(tmp_path):
+    for index, name in enumerate(RELEASED):
+        if "scikit_image" not in name:
+            released(name).save(tmp_path / f"{index}.h5")
+            np.save(tmp_path / f"{index}.npy", picture(name)[:64, :64])
+    code = """
+import pathlib, sys, numpy, pixlabel
+sys.modules.update(dict.fromkeys(["torch", "pydantic", "pandas", "sklearn", "snakemake"]))
+for file in pathlib.Path().glob("*.h5"):
+    pixlabel.load(file).label(numpy.load(file.with_suffix(".npy")))
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

@@ -298,3 +298,12 @@ def test_a_matlab_file_of_two_pictures_names_them():
     savemat("a.mat", {"cube": CUBE, "truth": BANDS})
     with pytest.raises(InputError, match=r"a.mat holds 2 matrices \(cube, truth\)"):
         open_raster("a.mat")
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "zlib", "tile": (16, 16)}], ids=["plain", "tiled"])
+def test_many_planes_become_the_bands_of_any_window(options):
+    cube = np.random.default_rng(0).integers(9999, size=(2, 40, 35, 50), dtype=np.uint16)
+    tifffile.imwrite("a.tif", cube, metadata={"axes": "ZCYX"}, photometric="minisblack", **options)
+    bands = list(range(39, 0, -2))
+    values = open_raster("a.tif").read(Box(range(2), Window(3, 5, 30, 47)), bands).values
+    assert np.array_equal(values, np.moveaxis(cube[:, bands, 3:30, 5:47], 1, -1).reshape(-1, 42, 20))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pixlabel.core.grid import Array
+from pixlabel.core.grid import Array, along_rows
 from pixlabel.io.bands import Bands
 from pixlabel.io.reading import Normalisation
 
@@ -58,10 +58,9 @@ def black_and_white(bands: Bands, normalisation: Normalisation) -> tuple[Array, 
 def normalised(values: Array, black: Array, white: Array) -> Array:
     """float32. The subtraction comes first, since a narrow band may lie on a large offset."""
     kind = np.result_type(values.dtype, np.float32)
-    units = ((values - black.astype(kind)) * (1 / (white - black)).astype(kind)).astype(
-        np.float32, copy=False
-    )
-    return np.clip(units, -REACH, 1 + REACH, out=units)
+    units = values - along_rows(black.astype(kind), values)
+    units *= along_rows((1 / (white - black)).astype(kind), values)
+    return np.clip(units, -REACH, 1 + REACH, out=units).astype(np.float32, copy=False)
 
 
 def _without_specks(samples: Array) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ from pixlabel.io.geometry import Stack
 from pixlabel.io.rasters.raster import Patch, Read, as_slice
 
 MAPPED_BYTES = 1 << 26  # at once
+MANY_BANDS = 16
 
 ReadPlane = Callable[[int, Window, list[int], Array], None]
 """`read(plane, window, samples, into)`."""
@@ -37,13 +38,19 @@ def from_planes(read_plane: ReadPlane, axes: str, shape: Sequence[int], dtype: n
     )
 
     def read(box: Box, bands: Sequence[int]) -> Patch:
-        values = np.zeros((*box.shape, len(bands)), dtype.newbyteorder("="))
+        # Filling one of many interleaved bands would touch all their memory, so each gets its own rows first.
+        apart, native = samples == 1 and len(bands) >= MANY_BANDS, dtype.newbyteorder("=")
+        values = (
+            np.zeros((*box.shape[:2], len(bands), box.shape[2]), native).swapaxes(2, 3)
+            if apart
+            else np.zeros((*box.shape, len(bands)), native)
+        )
         for into, plane in zip(values, box.planes, strict=True):
             done = 0
             for stored, run in groupby(places[plane, list(bands)].tolist(), lambda place: place // samples):
                 wanted = [place % samples for place in run]
                 read_plane(stored, box.window, wanted, into[..., done : (done := done + len(wanted))])
-        return Patch(values.reshape(-1, *values.shape[2:]))
+        return Patch(np.ascontiguousarray(values).reshape(-1, *values.shape[2:]))
 
     return read
 

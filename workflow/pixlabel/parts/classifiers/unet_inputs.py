@@ -26,7 +26,8 @@ class Standardiser:
     scale: Array
 
     def __call__(self, values: Array) -> Array:
-        return (values - along_rows(self.mean, values)) * along_rows(self.scale, values)
+        centred = values - along_rows(self.mean, values)
+        return np.multiply(centred, along_rows(self.scale, values), out=centred)
 
     def of_bands(self, bands: Array) -> Array:
         """One of a single band takes a grey picture."""
