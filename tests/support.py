@@ -43,6 +43,8 @@ def write_backbone(folder):
 def quick_keys(method, folder):
     if method == "dinov2":
         write_backbone(folder)
+    if method == "unet":
+        pytest.importorskip("torch")
     return QUICK[method]
 
 

@@ -14,6 +14,7 @@ from pixlabel.parts.classifiers.band_filters import BandFilters
 from reading.drawn_maps import save_map
 from support import QUICK, quick_keys, scene
 
+pytestmark = pytest.mark.usefixtures("here")
 ALL_BANDS = ["quick", "combined", "dinov2"]
 
 
@@ -38,11 +39,6 @@ def trained(images, method="quick", **keys):
 
 def iou(labels, truth):
     return ((labels == 1) & (truth == 1)).sum() / ((labels == 1) | (truth == 1)).sum()
-
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("method", ALL_BANDS)
@@ -87,7 +83,7 @@ def three_classes(seed):
     return image
 
 
-@settings(derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck))
+@settings(max_examples=12, suppress_health_check=list(HealthCheck))
 @given(
     gains=st.lists(st.floats(1, 60), min_size=5, max_size=5),
     offsets=st.lists(st.floats(10, 10_000), min_size=5, max_size=5),

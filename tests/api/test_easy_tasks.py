@@ -27,11 +27,12 @@ def overlap(method, count, shape, seed, **keys):
 
 
 @pytest.mark.parametrize("method", ["combined", "quick", "unet"])
-@settings(max_examples=2, derandomize=True, deadline=None, database=None)
+@settings(max_examples=2)
 @given(st.integers(1, 12), st.sampled_from([(40, 50), (72, 90), (130, 100)]), st.integers(0, 99))
 @example(5, (72, 90), 0)
 @example(1, (40, 50), 0)
 def test_bright_discs_are_found(method, count, shape, seed):
+    pytest.importorskip("torch" if method == "unet" else "numpy")
     assert overlap(method, count, shape, seed) > 0.95
 
 

@@ -15,11 +15,7 @@ from pixlabel.io.label_files import read_labels
 from support import build, configuration, labels_in, read, save, scene, write_dataset
 from support import pixlabel as command
 
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def folds_of(count=3, **keys):

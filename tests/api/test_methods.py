@@ -29,12 +29,6 @@ def trained(request, tmp_path_factory):
     return folder, config, pixlabel.load(folder / MODEL)
 
 
-@pytest.fixture
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 def test_it_learns_and_reports_an_absent_class_as_null(trained):
     metrics = json.loads((trained[0] / "results/one/metrics.json").read_text())
     assert metrics["pixel_accuracy"] > 0.8

@@ -12,14 +12,9 @@ import pixlabel
 from support import QUICK, build, configuration, quick_keys, save, scene, write_dataset
 from support import pixlabel as command
 
+pytestmark = pytest.mark.usefixtures("here")
 NEW = scene(99)[0]
 BOOSTED = {"method": "textonboost", **QUICK["textonboost"]}
-
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 def arrays(count):

@@ -38,7 +38,7 @@ def test_what_snakemake_loads_passes(text, tmp_path):
     assert fault_of(tmp_path / "mine.yaml") is None
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from([*"a1 \n\t:-[]{},&*!#?|'\"%", ": ", "!!int ", "<<", "---"]), max_size=20))
 def test_any_text_passes_or_is_named(tmp_path_factory, pieces):
     path = tmp_path_factory.getbasetemp() / "fuzzed.yaml"

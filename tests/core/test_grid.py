@@ -7,7 +7,7 @@ from pixlabel.core.scaling import resized_labels, scaled_truth
 from pixlabel.core.tiling import labelling_tiles
 from pixlabel.core.workload import SCORES_PER_TILE
 
-seeded = settings(derandomize=True, deadline=None, max_examples=50)
+seeded = settings(max_examples=50)
 shapes = st.tuples(st.integers(1, 90), st.integers(1, 90))
 
 

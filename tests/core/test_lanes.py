@@ -11,7 +11,7 @@ from pixlabel.learn.score_rows import RUN, fill_rows, rows_for, soften
 from pixlabel.parts.classifiers.filter_network import FilterNetwork
 from pixlabel.parts.contenders import contenders
 
-seeded = settings(derandomize=True, deadline=None, max_examples=40)
+seeded = settings(max_examples=40)
 
 
 def normal(*shape):

@@ -16,7 +16,7 @@ def tally_of(pairs, class_count):
     return Tally.of(((str(i), confusion(*pair, class_count)) for i, pair in enumerate(maps)), class_count)
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(max_examples=15)
 @given(st.sampled_from([2, 17, 150, 255]), st.integers(1, 4), st.integers(0, 1000))
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_scores_agree_with_scikit_learn(class_count, images, seed):

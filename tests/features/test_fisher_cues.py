@@ -21,7 +21,7 @@ def noise(height, width):
 
 
 @pytest.mark.parametrize("cue", CUES, ids=repr)
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(max_examples=15)
 @given(height=st.integers(1, 30), width=st.integers(1, 30), flat=st.booleans())
 def test_any_image_has_a_finite_descriptor_for_each_cell(cue, height, width, flat):
     values = cue(noise(height, width) * (not flat))

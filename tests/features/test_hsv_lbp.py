@@ -16,7 +16,7 @@ def test_a_pattern_worked_by_hand():
     assert local_binary_patterns(grey)[1, 1] == 1 + 4 + 32 + 128
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(max_examples=30)
 @given(arrays(np.uint8, SIDES, elements=st.integers(0, 3)))
 def test_patterns_agree_with_equation_1(grey):
     padded = np.pad(grey, 1, "reflect")

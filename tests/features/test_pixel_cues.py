@@ -8,7 +8,7 @@ from pixlabel.core.grid import Window
 from pixlabel.features.pixel_cues import CUE_COUNT, PER_SCALE, PixelCues, describe_scale
 
 IMAGE = np.random.default_rng(0).integers(256, size=(29, 27, 3), dtype=np.uint8).repeat(9, 0).repeat(9, 1)
-seeded = settings(derandomize=True, deadline=None, max_examples=25)
+seeded = settings(max_examples=25)
 
 
 def cues_over(image, window, computed_for=None):

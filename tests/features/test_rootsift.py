@@ -29,7 +29,7 @@ def naive_rootsift(image, top, left, scale):
     return np.sqrt(sift / max(sift.sum(), 1e-30))
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(max_examples=30)
 @given(
     height=st.integers(1, 30),
     width=st.integers(1, 30),

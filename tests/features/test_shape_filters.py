@@ -19,7 +19,7 @@ def filters(band):
 
 
 @given(st.integers(1, 150), st.integers(1, 170), st.sampled_from([0.7, 2.8, 11.0]))
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 def test_smoothing_equals_scipys(height, width, sigma):
     expected = ndimage.gaussian_filter(BAND[:height, :width], sigma, radius=int(3 * sigma + 1))
     np.testing.assert_allclose(blurred(BAND[:height, :width], sigma), expected, atol=1e-5)

@@ -13,7 +13,7 @@ from pixlabel.features.glcm import Glcm
 from pixlabel.features.hog import Hog
 
 CUES = FilterBank(1.0), Hog(9, 6, 3, 1e-4), Glcm(8, 3, 1)
-quick = settings(derandomize=True, deadline=None, max_examples=12)
+quick = settings(max_examples=12)
 
 
 def noise(height, width, seed=0):

@@ -27,7 +27,7 @@ def naive_fisher_vector(codes, centre, radii, skip):
     return roots / max(np.linalg.norm(roots), 1e-9)
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(max_examples=15)
 @given(rows=st.integers(1, 9), columns=st.integers(1, 9), radius=st.integers(8, 80), skip=st.integers(1, 2))
 def test_fisher_vectors_match_their_formula(rows, columns, radius, skip):
     rng = np.random.default_rng(radius)

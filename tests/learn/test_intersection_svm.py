@@ -16,7 +16,7 @@ def intersections(first, second):
     return np.minimum(x[:, None], y).sum(axis=2)
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 99), votes=st.sampled_from([9, 25, 50]), cost=st.sampled_from([0.03, 0.3]))
 def test_decisions_agree_with_libsvm(seed, votes, cost):
     rng = np.random.default_rng(seed)

@@ -12,7 +12,7 @@ from pixlabel.learn.jointboost import Weighted, add_votes, boost
 from pixlabel.learn.stumps import answers, best_stumps, histograms
 from pixlabel.learn.texture_layout import LEVEL_OF, Layouts, random_filters
 
-quick = settings(derandomize=True, deadline=None, max_examples=25)
+quick = settings(max_examples=25)
 LEVELS = 6
 
 

@@ -19,7 +19,7 @@ def naive_coupling(pairwise, classes):
     return np.linalg.solve(system, np.eye(classes + 1)[-1])[:-1]
 
 
-@settings(derandomize=True, deadline=None, max_examples=20)
+@settings(max_examples=20)
 @given(classes=st.integers(1, 21), samples=st.sampled_from([1, 64, 70]))
 def test_coupling_agrees_with_the_linear_system(classes, samples):
     shape = samples, classes * (classes - 1) // 2

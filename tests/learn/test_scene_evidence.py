@@ -37,7 +37,7 @@ def test_presence_is_silent_when_the_vectors_are_noise():
     assert abs(scenes(signal=0)[0]).mean() < 0.1
 
 
-@settings(derandomize=True, deadline=None, max_examples=20)
+@settings(max_examples=20)
 @given(height=st.integers(1, 50), width=st.integers(1, 50))
 def test_a_layout_counts_each_labelled_pixel_once(height, width):
     labels = np.random.default_rng(height).choice(np.uint8([0, 2, VOID]), (height, width))

@@ -115,7 +115,7 @@ def test_coarse_scores_snap_to_the_edge_in_the_image():
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.sampled_from([1, 5]), st.sampled_from([IDLE, STRONG]))
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 def test_any_size_gives_probabilities_at_every_pixel(height, width, stride, crf):
     values = np.random.default_rng(0).random((cells(height, stride), cells(width, stride), 3), np.float32)
     values[0, 0, 1] = -np.inf

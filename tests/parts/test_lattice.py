@@ -44,7 +44,7 @@ def test_is_close_to_the_exact_gaussian_mean(position_sigma, colour_sigma):
 
 
 @given(st.integers(0, 2**32), st.integers(0, 50_000), st.floats(0.5, 100))
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(max_examples=30)
 def test_each_pixel_lies_inside_its_simplex(seed, offset, sigma):
     image = np.random.default_rng(seed).integers(256, size=(5, 7, 3), dtype=np.uint8)
     keys, weights = enclosing_simplices(image, offset, 2 * offset, elevation() / sigma)

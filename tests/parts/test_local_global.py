@@ -49,7 +49,7 @@ def local(training):
     return LocalSvm.fit(training, LOCAL.settings).calibrated([halves(2, 0, 50)], LOCAL.calibration)
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(max_examples=30)
 @given(st.integers(1, 23), st.integers(1, 23))
 def test_a_bag_holds_the_15_by_15_pixels_around_its_region(height, width):
     bins = np.arange(height * width, dtype=np.uint16).reshape(height, width)

@@ -13,7 +13,7 @@ def smoothed(values, stride):
     return Neighbourhood.fit([], NeighbourhoodSettings())(scores, None).values
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 @given(st.integers(1, 18), st.integers(1, 18), st.sampled_from([(5, 1), (14, 1), (2, 3), (1, 7)]))
 def test_agrees_with_equation_8(rows, columns, stride_and_radius):
     stride, radius = stride_and_radius

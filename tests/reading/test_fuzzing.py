@@ -21,9 +21,7 @@ from pixlabel.datasets.masks.annotations import _runs
 from reading.drawn_sets import BANDS, run, save, with_masks
 from support import ROOT
 
-seeded = settings(
-    max_examples=120, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
+seeded = settings(max_examples=120, suppress_health_check=list(HealthCheck))
 PIECES = [*'ab012 :,;#/\\."\t\n\n\r\0é²٣', "::", "255", "9" * 5000, ".png", "image,mask\n", "masks/a.png"]
 TEXTS = st.binary(max_size=30) | st.lists(st.sampled_from(PIECES)).map("".join)
 ODD = st.sampled_from(

@@ -94,7 +94,7 @@ def test_a_brighter_image_is_not_clipped(caplog):
     assert "beyond the training images' range" in caplog.text
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.lists(st.floats(allow_nan=False, width=32), min_size=2, max_size=30))
 def test_scaling_keeps_order(values):
     levels, _ = eight_bits(np.sort(np.array(values, np.float32))[None, :, None], 0, 100)

@@ -40,7 +40,7 @@ def test_every_format_is_read_as_classes(file, mask, classes):
     assert len(set(found.colours)) == 3
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 @given(arrays(np.int32, st.tuples(st.integers(1, 9), st.integers(1, 9)), elements=st.integers(-3, 400)))
 def test_tabulating_by_runs_and_strips_equals_sorting(pixels):
     with pytest.MonkeyPatch.context() as patch:

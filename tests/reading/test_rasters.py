@@ -280,7 +280,7 @@ def test_pixel_sizes(options, metres):
     assert open_raster("a.tif").geometry.spacing == (metres and pytest.approx(metres))
 
 
-@settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(
     st.sampled_from(["u1", ">u2", "i2", "i4", "f4", "f8"]),
     st.sampled_from(["contig", "separate"]),

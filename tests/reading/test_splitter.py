@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from pixlabel.datasets.splitter import Member, divide
@@ -54,7 +54,6 @@ def test_the_seed_matters_and_one_more_image_moves_few():
         assert sum(after[name] != split for name, split in before.items()) <= 6
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.lists(
         st.tuples(st.sets(st.integers(0, 5), min_size=1), st.integers(0, 20), st.integers(0, 40)), min_size=1

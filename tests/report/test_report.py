@@ -3,7 +3,7 @@ import io
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -67,7 +67,6 @@ def test_the_page_grows_by_a_line_for_each_image_and_is_stable(tmp_path):
     assert page == text_of([large], tmp_path)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(1, 1000), st.integers(6, 60), st.integers(1, 4))
 def test_the_gallery_holds_each_experiments_worst_and_the_best_of_all(images, cards, experiments):
     accuracies = np.random.default_rng(images).random((experiments, images))
@@ -78,7 +77,6 @@ def test_the_gallery_holds_each_experiments_worst_and_the_best_of_all(images, ca
     )
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.floats(0, 100), st.floats(0, 100))
 def test_a_few_ticks_cover_any_range(a, b):
     ticks = round_ticks(min(a, b), max(a, b))
