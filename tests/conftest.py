@@ -1,10 +1,18 @@
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from pixlabel.core import devices
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_blas_thread(request):
+    """Its idle threads would spin and slow the other workers. The API must see to this itself."""
+    with threadpool_limits(None if request.path.parent.name == "api" else 1):
+        yield
 
 
 @pytest.fixture

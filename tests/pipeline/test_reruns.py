@@ -166,7 +166,8 @@ def test_these_tables_hold_every_key():
         for case in cases(PART_KEYS[line])
     ],
 )
-def test_a_key_of_a_part(line, steps, change):
+def test_a_key_of_a_part(line, steps, change, monkeypatch):
+    monkeypatch.setattr("pixlabel.config.methods.auto.missing_from", lambda extra: [])
     chosen = {"method": "scikit_image"} | dict([line.split(": ")])
     assert rerun(base(**chosen), base(**chosen | change)) == with_labelling(steps)
 

@@ -169,7 +169,7 @@ def tiles(shape: tuple[int, ...], side: int, align: int = 1) -> list[Window]:
 
 def along_rows(of_bands: Array, values: Array) -> Array:
     """Repeated for a whole row of pixels, because NumPy is slow to broadcast along a short last axis."""
-    return np.ascontiguousarray(np.broadcast_to(of_bands, values.shape[-2:]))
+    return np.tile(of_bands, (values.shape[-2], 1))
 
 
 def mirrored_places(places: Array, length: int) -> Array:
