@@ -51,9 +51,8 @@ def _rows(kind: str) -> Iterator[dict[str, object]]:
             FOLDER / "image.tif", content, shape=shape, dtype=np.uint8, metadata={"axes": axes}, **stored
         )
         shutil.rmtree(FOLDER / "out", ignore_errors=True)
-        cost = measure(
-            *PIXLABEL, "label", "model.h5", "image.tif", "-o", "out", "--format", "tif", folder=FOLDER
-        )
+        label = ["label", "model.h5", "image.tif", "-o", "out", "--format", "tif", "--cores", 1]
+        cost = measure(*PIXLABEL, *label, folder=FOLDER)
         yield {
             "Image": " × ".join(f"{side:,}" for side in shape),
             "CPU s for each megapixel": f"{cost.cpu / math.prod(shape) * 1e6:.3f}",
