@@ -11,7 +11,10 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 # Between them, these use every library. The other tests need oracles that have floors of their own.
 TESTS = [
-    "api",
+    "api/test_bands.py",
+    "api/test_methods.py",
+    "api/test_train.py",
+    "api/test_volumes.py",
     "cli",
     "config",
     "core",
